@@ -1,0 +1,24 @@
+/* The commands of the `warplog` program. Each is a file in this folder and a line below. */
+#ifndef WARPLOG_ANALYZER_COMMANDS_COMMANDS_H
+#define WARPLOG_ANALYZER_COMMANDS_COMMANDS_H
+
+#include "base/failure.h"
+
+enum {
+    STATUS_DONE = 0,
+    STATUS_GATE_FAILED = 1,
+    STATUS_ERROR = 2
+};
+
+#define COMMANDS(COMMAND)                                                                          \
+    /* clang-format off */                                                                         \
+    /* clang-format on */
+
+/* `arguments[0]` is the command's name. Returns the exit status; a message left in `error` is
+ * printed by the caller. */
+#define DECLARE_COMMAND(name, summary)                                                             \
+    int command_##name(int count, char **arguments, failure *error);
+COMMANDS(DECLARE_COMMAND)
+#undef DECLARE_COMMAND
+
+#endif

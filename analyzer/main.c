@@ -1,0 +1,5 @@
+#include "analyzer/commands/commands.h"
+
+int main(void) {
+    return STATUS_ERROR;
+}

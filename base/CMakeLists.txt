@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(warplog_base STATIC ${sources})
+target_include_directories(warplog_base PUBLIC ${PROJECT_SOURCE_DIR})

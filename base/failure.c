@@ -1,0 +1,18 @@
+#include "base/failure.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void failure_set(failure *error, int code, const char *format, ...) {
+    failure fresh = {.code = code};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
+    va_end(arguments);
+    if (code != 0) {
+        size_t used = strlen(fresh.message);
+        snprintf(fresh.message + used, sizeof fresh.message - used, ": %s", strerror(code));
+    }
+    *error = fresh;
+}

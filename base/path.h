@@ -1,0 +1,21 @@
+#ifndef WARPLOG_BASE_PATH_H
+#define WARPLOG_BASE_PATH_H
+
+#include "base/failure.h"
+
+#include <limits.h>
+#include <sys/types.h>
+
+/* Expands an output name: %p is `pid`, %h the host, %q{VAR} an environment variable, %% a percent
+ * sign, and %n the lowest number from 1 that names no existing file. */
+bool path_expand(const char *pattern, pid_t pid, char path[PATH_MAX], failure *error);
+
+/* snprintf for paths, failing where the result does not fit. */
+bool path_format(char path[PATH_MAX], failure *error, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Whether the folder that holds `path` is on a network or cluster file system, where shared
+ * mappings and locks can't be trusted. */
+bool path_is_on_network(const char *path);
+
+#endif

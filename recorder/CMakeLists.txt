@@ -1,0 +1,2 @@
+add_library(warplog_headers INTERFACE)
+target_include_directories(warplog_headers INTERFACE include)

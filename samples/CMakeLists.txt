@@ -1,0 +1,5 @@
+file(GLOB samples CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(sample IN LISTS samples)
+    get_filename_component(folder ${sample} DIRECTORY)
+    add_subdirectory(${folder})
+endforeach()

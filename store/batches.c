@@ -1,0 +1,185 @@
+/* Rows gather in a batch per table and enter SQLite by INSERT … SELECT from a virtual table over
+ * the batch, which costs far less than binding and stepping a statement for each. */
+#include "store/writer.h"
+
+#include <string.h>
+
+const table_description schema_tables[TABLE_COUNT] = SCHEMA_TABLES;
+
+typedef struct {
+    sqlite3_vtab base;
+    const store *trace;
+} pending_table;
+
+typedef struct {
+    sqlite3_vtab_cursor base;
+    const table_description *table;
+    const cell *row, *end;
+} pending_cursor;
+
+static int pending_connect(sqlite3 *database, void *trace, int count, const char *const *arguments,
+                           sqlite3_vtab **result, char **message) {
+    (void)count, (void)arguments, (void)message;
+    sqlite3_str *text = sqlite3_str_new(database);
+    for (int column = 0; column < SCHEMA_MAX_COLUMNS; column++) {
+        sqlite3_str_appendf(text, "%sc%d", column ? "," : "CREATE TABLE x(", column);
+    }
+    sqlite3_str_appendall(text, ")");
+    char *sql = sqlite3_str_finish(text);
+    int status = sql ? sqlite3_declare_vtab(database, sql) : SQLITE_NOMEM;
+    sqlite3_free(sql);
+    if (status != SQLITE_OK) {
+        return status;
+    }
+    pending_table *table = calloc(1, sizeof *table);
+    if (table == NULL) {
+        return SQLITE_NOMEM;
+    }
+    table->trace = trace;
+    *result = &table->base;
+    return SQLITE_OK;
+}
+
+static int pending_best_index(sqlite3_vtab *table, sqlite3_index_info *plan) {
+    (void)table, (void)plan;
+    return SQLITE_OK;
+}
+
+static int pending_disconnect(sqlite3_vtab *table) {
+    free(table);
+    return SQLITE_OK;
+}
+
+static int pending_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
+    (void)table;
+    *result = calloc(1, sizeof(pending_cursor));
+    return *result ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static int pending_close(sqlite3_vtab_cursor *cursor) {
+    free(cursor);
+    return SQLITE_OK;
+}
+
+static int pending_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_text, int count,
+                          sqlite3_value **arguments) {
+    (void)plan, (void)plan_text, (void)count, (void)arguments;
+    pending_cursor *cursor = (pending_cursor *)base;
+    const store *trace = ((pending_table *)base->pVtab)->trace;
+    const row_batch *batch = &trace->batches[trace->flushing];
+    cursor->table = &schema_tables[trace->flushing];
+    cursor->row = batch->cells;
+    cursor->end = batch->cells + batch->count * (size_t)cursor->table->column_count;
+    return SQLITE_OK;
+}
+
+static int pending_next(sqlite3_vtab_cursor *base) {
+    pending_cursor *cursor = (pending_cursor *)base;
+    cursor->row += cursor->table->column_count;
+    return SQLITE_OK;
+}
+
+static int pending_eof(sqlite3_vtab_cursor *base) {
+    const pending_cursor *cursor = (pending_cursor *)base;
+    return cursor->row == cursor->end;
+}
+
+static int pending_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
+    const pending_cursor *cursor = (pending_cursor *)base;
+    cell value = cursor->row[column];
+    if (cursor->table->columns[column].role == COLUMN_REAL) {
+        sqlite3_result_double(context, value.real); /* NaN becomes NULL */
+    } else if (value.integer != CELL_NULL) {
+        sqlite3_result_int64(context, value.integer);
+    }
+    return SQLITE_OK;
+}
+
+bool batches_register(store *trace) {
+    static const sqlite3_module module = {
+        .xConnect = pending_connect,
+        .xBestIndex = pending_best_index,
+        .xDisconnect = pending_disconnect,
+        .xOpen = pending_open,
+        .xClose = pending_close,
+        .xFilter = pending_filter,
+        .xNext = pending_next,
+        .xEof = pending_eof,
+        .xColumn = pending_column,
+    };
+    return sqlite3_create_module(trace->database, "pending_rows", &module, trace) == SQLITE_OK ||
+           writer_fail_sqlite(trace);
+}
+
+static uint32_t find_used_columns(const row_batch *batch, const table_description *table) {
+    _Static_assert(SCHEMA_MAX_COLUMNS <= 32, "used_columns has a bit per column");
+    uint32_t used = batch->used_columns;
+    size_t width = (size_t)table->column_count;
+    for (size_t column = 0; column < width; column++) {
+        for (size_t row = 0; row < batch->count && !(used >> column & 1); row++) {
+            if (table->columns[column].role == COLUMN_REAL ||
+                batch->cells[row * width + column].integer != CELL_NULL) {
+                used |= 1U << column;
+            }
+        }
+    }
+    return used;
+}
+
+static bool prepare_insert(store *trace, row_batch *batch, const table_description *table) {
+    /* OR FAIL spares the statement journal that the default, ABORT, would need. */
+    sqlite3_str *text = sqlite3_str_new(trace->database);
+    sqlite3_str_appendf(text, "INSERT OR %s INTO %s SELECT ",
+                        table->holds_events ? "FAIL" : "REPLACE", table->name);
+    for (int column = 0; column < table->column_count; column++) {
+        sqlite3_str_appendf(text, batch->used_columns >> column & 1 ? "%sc%d" : "%sNULL",
+                            column ? "," : "", column);
+    }
+    sqlite3_str_appendall(text, " FROM pending_rows");
+    char *sql = sqlite3_str_finish(text);
+    sqlite3_finalize(batch->insert);
+    batch->insert = NULL;
+    bool prepared = sql ? writer_prepare(trace, sql, &batch->insert) : writer_fail_memory(trace);
+    sqlite3_free(sql);
+    return prepared;
+}
+
+bool batches_flush(store *trace, table_id table) {
+    row_batch *batch = &trace->batches[table];
+    if (batch->count > 0 && writer_begin(trace)) {
+        uint32_t used = find_used_columns(batch, &schema_tables[table]);
+        bool prepared = batch->insert != NULL && used == batch->used_columns;
+        batch->used_columns = used;
+        trace->flushing = table;
+        if (prepared || prepare_insert(trace, batch, &schema_tables[table])) {
+            writer_run(trace, batch->insert);
+        }
+    }
+    batch->count = 0;
+    return !trace->failed;
+}
+
+void store_append(store *trace, table_id table, const void *row) {
+    row_batch *batch = &trace->batches[table];
+    size_t width = (size_t)schema_tables[table].column_count;
+    if (batch->cells == NULL) {
+        batch->cells = malloc(BATCH_ROWS * width * sizeof(cell));
+        if (batch->cells == NULL) {
+            writer_fail_memory(trace);
+            return;
+        }
+    }
+    memcpy(batch->cells + batch->count * width, row, width * sizeof(cell));
+    if (++batch->count == BATCH_ROWS) {
+        batches_flush(trace, table);
+    }
+}
+
+void store_begin_provisional(store *trace, table_id table) {
+    const char *name = schema_tables[table].name;
+    if (batches_flush(trace, table) && writer_begin(trace)) {
+        writer_execute_format(
+            trace, "INSERT INTO provisional_tails SELECT %Q, coalesce(max(rowid), 0) + 1 FROM %s",
+            name, name);
+    }
+}

@@ -1,0 +1,23 @@
+/* Opens a trace file as a SQLite connection. */
+#ifndef WARPLOG_STORE_DATABASE_H
+#define WARPLOG_STORE_DATABASE_H
+
+#include "base/failure.h"
+
+#include <sqlite3.h>
+#include <stddef.h>
+
+/* Opens any SQLite file by its plain path, with the settings that every connection here shares. */
+sqlite3 *database_connect(const char *path, int flags, failure *error);
+
+/* Opens a trace read-only or read-write. The error tells a missing, empty, foreign, damaged and
+ * newer file apart. */
+sqlite3 *database_open_trace(const char *path, bool writable, failure *error);
+
+/* Copies a value of the `meta` table as text. Returns false if there is none or it does not fit. */
+bool database_meta(sqlite3 *database, const char *key, char *text, size_t size);
+
+/* Makes a finished trace a single file again, unless a reader stays attached for `patience_ms`. */
+void database_leave_wal(sqlite3 *database, int patience_ms);
+
+#endif

@@ -1,0 +1,138 @@
+/* A trace file from creation to its last commit. */
+#include "store/writer.h"
+
+#include "base/embedded.h"
+#include "base/path.h"
+#include "store/database.h"
+
+#include <unistd.h>
+
+extern const embedded_file schema_files[];
+
+enum {
+    READER_PATIENCE_MS = 250
+};
+
+static bool is_in_place(const store *trace) {
+    return trace->file.temporary_path[0] == '\0';
+}
+
+static void disconnect(store *trace) {
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        sqlite3_finalize(trace->batches[table].insert);
+        trace->batches[table].insert = NULL;
+    }
+    sqlite3_finalize(trace->insert_name);
+    trace->insert_name = NULL;
+    sqlite3_close(trace->database);
+    trace->database = NULL;
+}
+
+static bool create_schema(store *trace) {
+    /* Nobody sees the temporary file, so it needs no journal. */
+    writer_execute(trace, "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
+                          "PRAGMA synchronous = OFF; BEGIN");
+    for (const embedded_file *file = schema_files; file->name != NULL; file++) {
+        writer_execute(trace, file->text);
+    }
+    store_set_meta(trace, "state", "recording");
+    return !trace->failed;
+}
+
+store *store_create(const char *path, bool overwrite, failure *error) {
+    store *trace = calloc(1, sizeof *trace);
+    if (trace == NULL) {
+        (void)fail_memory(error);
+        return NULL;
+    }
+    if (output_file_begin(&trace->file, path, overwrite, error)) {
+        trace->database =
+            database_connect(trace->file.temporary_path, SQLITE_OPEN_READWRITE, error);
+    }
+    if (trace->database != NULL && batches_register(trace) && create_schema(trace)) {
+        return trace;
+    }
+    store_check(trace, error);
+    store_close(trace);
+    return NULL;
+}
+
+static bool publish(store *trace, failure *error) {
+    disconnect(trace);
+    /* SQLite would apply an older file's journal to the new one. */
+    if (trace->file.overwrite || access(trace->file.path, F_OK) != 0) {
+        static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
+        for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+            char companion[PATH_MAX];
+            if (path_format(companion, error, "%s%s", trace->file.path, suffixes[i])) {
+                unlink(companion);
+            }
+        }
+    }
+    return output_file_publish(&trace->file, error);
+}
+
+static bool connect_in_place(store *trace, failure *error) {
+    trace->database = database_open_trace(trace->file.path, true, error);
+    if (trace->database == NULL) {
+        return false;
+    }
+    if (batches_register(trace)) {
+        writer_execute(trace, "PRAGMA synchronous = NORMAL");
+    }
+    return store_check(trace, error);
+}
+
+bool store_go_live(store *trace, failure *error) {
+    if (store_commit(trace, error) && !path_is_on_network(trace->file.path)) {
+        writer_execute(trace, "PRAGMA journal_mode = WAL");
+    }
+    return store_check(trace, error) && publish(trace, error) && connect_in_place(trace, error);
+}
+
+store *store_resume(const char *path, failure *error) {
+    store *trace = calloc(1, sizeof *trace);
+    if (trace == NULL) {
+        (void)fail_memory(error);
+        return NULL;
+    }
+    if (path_format(trace->file.path, error, "%s", path) && connect_in_place(trace, error) &&
+        lookups_load(trace)) {
+        return trace;
+    }
+    store_check(trace, error);
+    store_close(trace);
+    return NULL;
+}
+
+bool store_finish(store *trace, failure *error) {
+    store_set_meta(trace, "state", "finished");
+    writer_execute(trace, "DELETE FROM writer_state");
+    if (!store_commit(trace, error)) {
+        return false;
+    }
+    if (!is_in_place(trace)) {
+        return publish(trace, error);
+    }
+    database_leave_wal(trace->database, READER_PATIENCE_MS);
+    return true;
+}
+
+void store_close(store *trace) {
+    if (trace == NULL) {
+        return;
+    }
+    disconnect(trace);
+    output_file_discard(&trace->file);
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        free(trace->batches[table].cells);
+    }
+    dictionary_free(&trace->names);
+    dictionary_free(&trace->tracks);
+    dictionary_free(&trace->shapes);
+    dictionary_free(&trace->arenas);
+    dictionary_free(&trace->problems);
+    array_free(&trace->problem_counts);
+    map_free(&trace->processes);
+    free(trace);
+}

@@ -1,0 +1,58 @@
+/* What the files behind store.h share. */
+#ifndef WARPLOG_STORE_WRITER_H
+#define WARPLOG_STORE_WRITER_H
+
+#include "base/dictionary.h"
+#include "base/map.h"
+#include "base/output_file.h"
+#include "store/store.h"
+
+#include <sqlite3.h>
+
+enum {
+    BATCH_ROWS = 4096
+};
+
+/* Rows on their way into one table. */
+typedef struct {
+    cell *cells; /* row by row */
+    size_t count;
+    uint32_t used_columns; /* a bit for each that has held a value; `insert` skips the others */
+    sqlite3_stmt *insert;
+} row_batch;
+
+struct store {
+    sqlite3 *database;
+    output_file file;
+    bool failed;
+    failure error;
+
+    row_batch batches[TABLE_COUNT];
+    table_id flushing; /* the batch that SQL sees as `pending_rows` */
+
+    /* In each, an entry's id is its number plus one. */
+    dictionary names, tracks, shapes, arenas, problems;
+    ARRAY(int64_t) problem_counts;
+    map processes;
+    sqlite3_stmt *insert_name;
+};
+
+/* Each returns false, having stuck the error to the store. */
+bool writer_fail_sqlite(store *trace);
+bool writer_fail_memory(store *trace);
+
+/* Opens a transaction unless there is one. False once the store has failed. */
+bool writer_begin(store *trace);
+bool writer_execute(store *trace, const char *sql);
+/* As writer_execute, for sqlite3_mprintf's formats. */
+bool writer_execute_format(store *trace, const char *format, ...);
+bool writer_prepare(store *trace, const char *sql, sqlite3_stmt **statement);
+/* Steps a statement that returns no rows, and resets it. */
+bool writer_run(store *trace, sqlite3_stmt *statement);
+
+bool batches_register(store *trace);
+bool batches_flush(store *trace, table_id table);
+/* Fills the dictionaries from the file. */
+bool lookups_load(store *trace);
+
+#endif

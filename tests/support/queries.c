@@ -1,0 +1,68 @@
+/* Tables as text, from a database or from a report's JSON. */
+#include "tests/support/support.h"
+
+#include <sqlite3.h>
+
+/* Runs every statement, and returns the rows of all. `json` is bound to any parameter. */
+static const char *tabulate(sqlite3 *database, const char *sql, const char *json) {
+    sqlite3_str *table = sqlite3_str_new(database);
+    const char *separator = "";
+    while (*sql != '\0') {
+        sqlite3_stmt *statement = NULL;
+        int status = sqlite3_prepare_v2(database, sql, -1, &statement, &sql);
+        if (statement != NULL) {
+            sqlite3_bind_text(statement, 1, json, -1, SQLITE_STATIC);
+            while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
+                for (int column = 0; column < sqlite3_column_count(statement); column++) {
+                    const char *value = (const char *)sqlite3_column_text(statement, column);
+                    sqlite3_str_appendall(table, column ? "|" : separator);
+                    if (sqlite3_column_type(statement, column) == SQLITE_FLOAT) {
+                        sqlite3_str_appendf(table, "%.9g",
+                                            sqlite3_column_double(statement, column));
+                    } else {
+                        sqlite3_str_appendall(table, value ? value : "null");
+                    }
+                }
+                separator = "\n";
+            }
+        }
+        if (status != SQLITE_DONE && status != SQLITE_OK) {
+            fail_msg("SQL failed: %s", sqlite3_errmsg(database));
+        }
+        sqlite3_finalize(statement);
+    }
+    char *text = sqlite3_str_finish(table);
+    const char *kept = format_text("%s", text ? text : "");
+    sqlite3_free(text);
+    return kept;
+}
+
+const char *query(const char *path, const char *sql) {
+    sqlite3 *database = NULL;
+    if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK) {
+        fail_msg("cannot open %s", path);
+    }
+    sqlite3_busy_timeout(database, 10000);
+    const char *table = tabulate(database, sql, NULL);
+    sqlite3_close(database);
+    return table;
+}
+
+const char *query_report(const char *arguments, const char *sql) {
+    const char *json = run_ok("warplog report %s --format json", arguments);
+    sqlite3 *database = NULL;
+    assert_int_equal(sqlite3_open(":memory:", &database), SQLITE_OK);
+    const char *create =
+        tabulate(database,
+                 "SELECT 'CREATE TABLE report AS SELECT ' || group_concat(printf("
+                 "    'json_extract(value, ''$.\"%s\"'') AS \"%w\"', value, value)) ||"
+                 "    ' FROM json_each(?1, ''$.rows'')' FROM json_each(?1, '$.columns')",
+                 json);
+    tabulate(database, create, json);
+    tabulate(database,
+             "CREATE TABLE warnings AS SELECT value AS text FROM json_each(?1, '$.warnings')",
+             json);
+    const char *table = tabulate(database, sql, NULL);
+    sqlite3_close(database);
+    return table;
+}

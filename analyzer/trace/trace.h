@@ -1,5 +1,6 @@
 /* An open trace, as reports see it: read-only, with the filters applied by temporary views that
- * shadow the public views and the event tables. `main.NAME` is always the unfiltered one. */
+ * shadow the public views and the event tables. `main.NAME` is always the unfiltered one. All reads
+ * see one snapshot, also while the trace is being recorded. */
 #ifndef WARPLOG_ANALYZER_TRACE_TRACE_H
 #define WARPLOG_ANALYZER_TRACE_TRACE_H
 
@@ -10,8 +11,8 @@
 
 /* CELL_NULL or NULL where a filter is not set. */
 typedef struct {
-    int64_t from_ns, to_ns;
-    const char *within; /* the name of a range */
+    int64_t from_ns, to_ns; /* rows that start in [from, to) */
+    const char *within;     /* the name of a range */
     int64_t device, process;
 } trace_filters;
 
@@ -25,5 +26,7 @@ void trace_close(trace *opened);
 
 sqlite3 *trace_database(const trace *opened);
 const trace_filters *trace_active_filters(const trace *opened);
+/* Why the trace may lack events, such as that it is still being recorded; NULL if nothing does. */
+const char *trace_caveat(const trace *opened);
 
 #endif

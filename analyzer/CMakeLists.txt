@@ -4,7 +4,7 @@ list(FILTER sources EXCLUDE REGEX "/analyzer/main\\.c$")
 add_library(warplog_analyzer STATIC ${sources})
 warplog_embed(warplog_analyzer lua_files ${PROJECT_SOURCE_DIR}/lua *.lua)
 target_link_libraries(warplog_analyzer PUBLIC warplog_store PkgConfig::lua PkgConfig::utf8proc
-                                              PkgConfig::yajl Threads::Threads m)
+                                              PkgConfig::yajl PkgConfig::zlib Threads::Threads m)
 
 add_executable(warplog_program main.c)
 set_target_properties(warplog_program PROPERTIES OUTPUT_NAME warplog)

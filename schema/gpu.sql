@@ -64,6 +64,25 @@ CREATE TABLE graph_rows (
     operations INTEGER -- the count that the program attached
 );
 
+CREATE TABLE wait_kinds (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
+INSERT INTO wait_kinds VALUES
+    (1, 'host for event'),
+    (2, 'stream for event'), -- the stream's later work waits; the host does not
+    (3, 'host for stream'),
+    (4, 'host for device');
+
+-- What a synchronizing call waited for. An event stands for the work that was queued on its stream
+-- before the call that recorded it.
+CREATE TABLE wait_rows (
+    track INTEGER REFERENCES track_rows, -- the device, and the stream that the call named
+    start_ns INTEGER, -- on the host
+    duration_ns INTEGER,
+    kind INTEGER REFERENCES wait_kinds,
+    correlation INTEGER,
+    event_track INTEGER REFERENCES track_rows, -- where the event was recorded, if known
+    event_correlation INTEGER -- the call that recorded it
+);
+
 CREATE VIEW kernels AS
 SELECT n.text AS name, k.start_ns, k.duration_ns, t.process, t.device, t.stream, k.correlation,
     s.grid_x, s.grid_y, s.grid_z, s.block_x, s.block_y, s.block_z, s.registers, s.shared_bytes,
@@ -85,3 +104,11 @@ SELECT n.text AS name, c.start_ns, c.duration_ns, t.process, t.thread, c.correla
 FROM call_rows c
 LEFT JOIN track_rows t ON t.id = c.track
 LEFT JOIN names n ON n.id = c.name;
+
+CREATE VIEW waits AS
+SELECT k.name, w.start_ns, w.duration_ns, t.process, t.device, t.stream, w.correlation,
+    e.device AS event_device, e.stream AS event_stream, w.event_correlation
+FROM wait_rows w
+LEFT JOIN track_rows t ON t.id = w.track
+LEFT JOIN track_rows e ON e.id = w.event_track
+LEFT JOIN wait_kinds k ON k.id = w.kind;

@@ -4,12 +4,14 @@
 #define WARPLOG_ANALYZER_TRACE_INPUT_H
 
 #include "base/failure.h"
+#include "base/scratch_folder.h"
 
 #include <limits.h>
 
 typedef struct {
     char path[PATH_MAX]; /* open this */
     bool is_temporary;
+    scratch_folder scratch; /* holds a temporary trace */
     /* Why the trace may lack events, such as that it is still being recorded. Usually empty. */
     failure caveat;
 } trace_input;

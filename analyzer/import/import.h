@@ -1,0 +1,17 @@
+/* Turns other tools' files into traces. The input is only read. */
+#ifndef WARPLOG_ANALYZER_IMPORT_IMPORT_H
+#define WARPLOG_ANALYZER_IMPORT_IMPORT_H
+
+#include "base/failure.h"
+
+/* Whether the content is of a kind that an importer reads. False for a warplog trace, and for a
+ * file that can't be read. */
+bool import_recognises(const char *path);
+
+/* The output appears whole or not at all. */
+bool import_file(const char *path, const char *output, bool overwrite, failure *error);
+
+/* Makes every import stop and fail. Safe in a signal handler. */
+void import_interrupt(void);
+
+#endif

@@ -18,7 +18,7 @@ CREATE TABLE arena_identity_rows (
 -- Beside each action, the columns of arena_rows that it fills.
 CREATE TABLE arena_actions (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 INSERT INTO arena_actions VALUES
-    (0, 'free'), -- address
+    (0, 'free'), -- address; where the source has none, bytes
     (1, 'alloc'), -- address, bytes as charged, tag, stack; detail is the requested size
     (2, 'fail'), -- bytes, tag, stack
     (3, 'reserve'), -- a segment's address and bytes
@@ -32,7 +32,8 @@ INSERT INTO arena_actions VALUES
     (11, 'move'), -- address is where the block was, detail where it is now
     (12, 'defrag_end'), -- detail is 1 if it succeeded, else 0
     (13, 'destroy'), -- a reset that also releases every segment; the arena may be used again
-    (14, 'inherit'); -- as alloc, for a block older than the trace: live, but not counted
+    (14, 'inherit'), -- as alloc, for a block older than the trace: live, but not counted
+    (15, 'extent'); -- the block at address covers this many bytes, whatever it was charged
 
 CREATE TABLE arena_rows (
     track INTEGER REFERENCES track_rows, -- names the arena, its device, and the stream if known

@@ -1,20 +1,44 @@
 #include "analyzer/trace/trace.h"
 
+#include "analyzer/operators/workspace.h"
+#include "analyzer/trace/filters.h"
+#include "analyzer/trace/fold.h"
 #include "analyzer/trace/input.h"
 #include "store/database.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 struct trace {
     trace_input input;
     trace_filters filters;
     sqlite3 *database;
+    bool is_finished;
+    filter_sql sql;
+    time_window window;
+    workspace *space;
 };
 
-static bool take_snapshot(trace *opened, const char *path, failure *error) {
-    return sqlite3_exec(opened->database, "BEGIN; SELECT count(*) FROM main.meta", NULL, NULL,
-                        NULL) == SQLITE_OK ||
-           fail(error, "cannot read %s: %s", path, sqlite3_errmsg(opened->database));
+/* What every connection to the trace needs. */
+static bool equip(trace *opened, sqlite3 *database) {
+    return scan_register(database) && fold_register(database) &&
+           window_register(&opened->window, database) && workspace_share(opened->space, database) &&
+           (opened->sql.views == NULL || !sqlite3_exec(database, opened->sql.views, 0, 0, 0));
+}
+
+static bool prepare(trace *opened, const char *path, failure *error) {
+    sqlite3 *database = opened->database;
+    if (sqlite3_exec(database, "BEGIN; SELECT count(*) FROM main.meta", 0, 0, 0) != SQLITE_OK) {
+        return fail(error, "cannot read %s: %s", path, sqlite3_errmsg(database));
+    }
+    char state[16];
+    opened->is_finished =
+        database_meta(database, "state", state, sizeof state) && strcmp(state, "finished") == 0;
+    opened->space = workspace_create(database, error);
+    return opened->space != NULL &&
+           filters_compile(database, &opened->filters, &opened->sql, error) &&
+           (equip(opened, database) ||
+            fail(error, "cannot read %s: %s", path, sqlite3_errmsg(database))) &&
+           filters_find_window(opened, &opened->window, error);
 }
 
 trace *trace_open(const char *path, const trace_filters *filters, failure *error) {
@@ -27,7 +51,7 @@ trace *trace_open(const char *path, const trace_filters *filters, failure *error
     if (trace_input_prepare(path, &opened->input, error)) {
         opened->database = database_open_trace(opened->input.path, false, error);
     }
-    if (opened->database == NULL || !take_snapshot(opened, path, error)) {
+    if (opened->database == NULL || !prepare(opened, path, error)) {
         trace_close(opened);
         return NULL;
     }
@@ -37,6 +61,9 @@ trace *trace_open(const char *path, const trace_filters *filters, failure *error
 void trace_close(trace *opened) {
     if (opened != NULL) {
         sqlite3_close_v2(opened->database);
+        workspace_destroy(opened->space);
+        filters_free(&opened->sql);
+        array_free(&opened->window.spans);
         trace_input_release(&opened->input);
         free(opened);
     }
@@ -52,4 +79,29 @@ const trace_filters *trace_active_filters(const trace *opened) {
 
 const char *trace_caveat(const trace *opened) {
     return opened->input.caveat.message[0] != '\0' ? opened->input.caveat.message : NULL;
+}
+
+workspace *trace_workspace(const trace *opened) {
+    return opened->space;
+}
+
+time_window *trace_window(trace *opened) {
+    return &opened->window;
+}
+
+const char *trace_event_condition(const trace *opened, bool history) {
+    return history ? opened->sql.timeless : opened->sql.events;
+}
+
+sqlite3 *trace_connect_worker(trace *opened) {
+    failure ignored;
+    sqlite3 *database =
+        opened->is_finished ? database_open_trace(opened->input.path, false, &ignored) : NULL;
+    int replaced = 0;
+    sqlite3_file_control(opened->database, "main", SQLITE_FCNTL_HAS_MOVED, &replaced);
+    if (database != NULL && (replaced || !equip(opened, database))) {
+        sqlite3_close(database);
+        return NULL;
+    }
+    return database;
 }

@@ -4,6 +4,7 @@
 #ifndef WARPLOG_ANALYZER_TRACE_TRACE_H
 #define WARPLOG_ANALYZER_TRACE_TRACE_H
 
+#include "analyzer/trace/window.h"
 #include "base/failure.h"
 #include "schema/tables.h"
 
@@ -28,5 +29,15 @@ sqlite3 *trace_database(const trace *opened);
 const trace_filters *trace_active_filters(const trace *opened);
 /* Why the trace may lack events, such as that it is still being recorded; NULL if nothing does. */
 const char *trace_caveat(const trace *opened);
+
+/* ---- For operators ---- */
+
+struct workspace *trace_workspace(const trace *opened);
+time_window *trace_window(trace *opened);
+/* What the filters ask of a row of an event table, as SQL; NULL when they ask nothing. */
+const char *trace_event_condition(const trace *opened, bool history);
+/* Another connection that sees the same rows, filters and workspace, for the caller to close. NULL
+ * where there can be none, as while the trace is being recorded. */
+sqlite3 *trace_connect_worker(trace *opened);
 
 #endif

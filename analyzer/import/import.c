@@ -1,8 +1,8 @@
 #include "analyzer/import/import.h"
 
+#include "analyzer/import/foreign_database.h"
 #include "analyzer/import/importer.h"
 #include "base/clock.h"
-#include "store/database.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -127,7 +127,24 @@ static void end_job(import_job *job) {
     gzclose(job->input);
 }
 
+/* Asks through SQLite: closing any other descriptor of a trace would drop the locks that this
+ * process holds on it. */
+static bool is_trace(const char *path) {
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode)) {
+        return false;
+    }
+    failure ignored;
+    sqlite3 *database = foreign_database_open(path, &ignored);
+    int64_t application = foreign_database_integer(database, "PRAGMA application_id", 0);
+    sqlite3_close(database);
+    return application == SCHEMA_APPLICATION_ID;
+}
+
 bool import_recognises(const char *path) {
+    if (is_trace(path)) {
+        return false;
+    }
     import_job job = {.path = path};
     failure error;
     /* Damaged gzip is never a trace, and import_file has the better words for it. */
@@ -137,9 +154,7 @@ bool import_recognises(const char *path) {
 }
 
 static bool fail_unknown_kind(const char *path, failure *error) {
-    sqlite3 *database = database_open_trace(path, false, error);
-    if (database != NULL) {
-        sqlite3_close(database);
+    if (is_trace(path)) {
         return fail(error, "%s is already a warplog trace", path);
     }
     return fail(error,

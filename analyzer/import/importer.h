@@ -22,6 +22,8 @@ typedef struct {
 /* IMPORTER(x) names `const importer x_importer`. They are asked in this order. */
 // clang-format off
 #define IMPORTERS(IMPORTER) \
+    IMPORTER(nsys_export) \
+    IMPORTER(nsys_report) \
     /* end of the list */
 // clang-format on
 

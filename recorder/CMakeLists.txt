@@ -1,2 +1,39 @@
+set(collector_folder libexec/warplog)
+
 add_library(warplog_headers INTERFACE)
 target_include_directories(warplog_headers INTERFACE include)
+
+file(GLOB spool_sources CONFIGURE_DEPENDS spool/*.c)
+add_library(warplog_spool OBJECT ${spool_sources})
+target_include_directories(warplog_spool PUBLIC ${PROJECT_SOURCE_DIR})
+
+file(GLOB collector_sources CONFIGURE_DEPENDS collector/*.c)
+add_library(warplog_collector STATIC ${collector_sources})
+target_link_libraries(warplog_collector PUBLIC warplog_store PRIVATE warplog_spool)
+
+add_executable(warplog_daemon daemon.c)
+target_link_libraries(warplog_daemon PRIVATE warplog_collector)
+set_target_properties(warplog_daemon PROPERTIES
+    OUTPUT_NAME warplog-collector
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${collector_folder})
+
+file(GLOB library_sources CONFIGURE_DEPENDS library/*.c)
+add_library(warplog SHARED ${library_sources})
+add_library(warplog::warplog ALIAS warplog)
+add_dependencies(warplog warplog_daemon)
+target_link_libraries(warplog PUBLIC warplog_headers
+                              PRIVATE warplog_spool warplog_schema Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(warplog PRIVATE
+    COLLECTOR_FROM_LIBRARY="../${collector_folder}/warplog-collector")
+# nodelete: NVTX tables, fork handlers and threads point into the library for the life of the process.
+# now: lazy binding could be entered from inside a malloc hook.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/library/warplog.map)
+target_link_options(warplog PRIVATE
+    "LINKER:--version-script=${exports},-z,nodelete,-z,now,-Bsymbolic-functions")
+set_target_properties(warplog PROPERTIES SOVERSION 0 VERSION ${PROJECT_VERSION} LINK_DEPENDS ${exports})
+
+if(CUDAToolkit_FOUND)
+    file(GLOB nvtx_sources CONFIGURE_DEPENDS nvtx/*.c)
+    target_sources(warplog PRIVATE ${nvtx_sources})
+    target_include_directories(warplog SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()

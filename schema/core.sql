@@ -15,7 +15,8 @@ PRAGMA user_version = 1;
 -- end_ns          when recording stopped
 -- command         the program's name; its arguments can hold secrets and are not kept
 -- exit_status     as a shell would report it
--- recording_id, spool, host, boot_id: what recovery needs, present while the state is 'recording'
+-- recording_id    a random number that ties the trace to its spool
+-- spool, host, boot_id: what recovery needs, present while the state is 'recording'
 CREATE TABLE meta (
     key TEXT PRIMARY KEY,
     value

@@ -52,8 +52,9 @@ static int pending_disconnect(sqlite3_vtab *table) {
 
 static int pending_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
     (void)table;
-    *result = calloc(1, sizeof(pending_cursor));
-    return *result ? SQLITE_OK : SQLITE_NOMEM;
+    pending_cursor *cursor = calloc(1, sizeof *cursor);
+    *result = (sqlite3_vtab_cursor *)cursor;
+    return cursor ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static int pending_close(sqlite3_vtab_cursor *cursor) {

@@ -1,6 +1,7 @@
 #include "store/database.h"
 
 #include "base/clock.h"
+#include "base/file_lock.h"
 #include "base/path.h"
 #include "schema/tables.h"
 
@@ -95,6 +96,16 @@ bool database_meta(sqlite3 *database, const char *key, char *text, size_t size) 
     }
     sqlite3_finalize(statement);
     return found;
+}
+
+bool database_has_writer(const char *path) {
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0) {
+        return false;
+    }
+    bool has_writer = file_is_locked_by_another(file, WRITER_LOCK_BYTE);
+    close(file);
+    return has_writer;
 }
 
 void database_leave_wal(sqlite3 *database, int patience_ms) {

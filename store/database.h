@@ -17,6 +17,12 @@ sqlite3 *database_open_trace(const char *path, bool writable, failure *error);
 /* Copies a value of the `meta` table as text. Returns false if there is none or it does not fit. */
 bool database_meta(sqlite3 *database, const char *key, char *text, size_t size);
 
+/* A live trace's writer locks this byte, which is beyond any that SQLite uses. */
+#define WRITER_LOCK_BYTE ((off_t)1 << 60)
+
+/* Not while this process has the file open in SQLite: closing any descriptor drops its locks. */
+bool database_has_writer(const char *path);
+
 /* Makes a finished trace a single file again, unless a reader stays attached for `patience_ms`. */
 void database_leave_wal(sqlite3 *database, int patience_ms);
 

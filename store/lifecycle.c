@@ -2,9 +2,11 @@
 #include "store/writer.h"
 
 #include "base/embedded.h"
+#include "base/file_lock.h"
 #include "base/path.h"
 #include "store/database.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 extern const embedded_file schema_files[];
@@ -39,13 +41,33 @@ static bool create_schema(store *trace) {
     return !trace->failed;
 }
 
-store *store_create(const char *path, bool overwrite, failure *error) {
+static store *new_store(failure *error) {
     store *trace = calloc(1, sizeof *trace);
     if (trace == NULL) {
         (void)fail_memory(error);
         return NULL;
     }
-    if (output_file_begin(&trace->file, path, overwrite, error)) {
+    trace->lock_file = -1;
+    return trace;
+}
+
+static bool is_replaceable(const char *path, failure *error) {
+    return !database_has_writer(path) ||
+           fail_errno(error, EBUSY, "%s is being recorded by another process", path);
+}
+
+static bool take_writer_lock(store *trace, const char *path, failure *error) {
+    trace->lock_file = open(path, O_RDWR | O_CLOEXEC);
+    return (trace->lock_file >= 0 && file_lock(trace->lock_file, WRITER_LOCK_BYTE, F_WRLCK)) ||
+           fail_errno(error, errno, "cannot write %s", trace->file.path);
+}
+
+store *store_create(const char *path, bool overwrite, failure *error) {
+    store *trace = new_store(error);
+    if (trace == NULL) {
+        return NULL;
+    }
+    if (is_replaceable(path, error) && output_file_begin(&trace->file, path, overwrite, error)) {
         trace->database =
             database_connect(trace->file.temporary_path, SQLITE_OPEN_READWRITE, error);
     }
@@ -59,6 +81,9 @@ store *store_create(const char *path, bool overwrite, failure *error) {
 
 static bool publish(store *trace, failure *error) {
     disconnect(trace);
+    if (trace->file.overwrite && !is_replaceable(trace->file.path, error)) {
+        return false;
+    }
     /* SQLite would apply an older file's journal to the new one. */
     if (trace->file.overwrite || access(trace->file.path, F_OK) != 0) {
         static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
@@ -87,17 +112,18 @@ bool store_go_live(store *trace, failure *error) {
     if (store_commit(trace, error) && !path_is_on_network(trace->file.path)) {
         writer_execute(trace, "PRAGMA journal_mode = WAL");
     }
-    return store_check(trace, error) && publish(trace, error) && connect_in_place(trace, error);
+    return store_check(trace, error) &&
+           take_writer_lock(trace, trace->file.temporary_path, error) && publish(trace, error) &&
+           connect_in_place(trace, error);
 }
 
 store *store_resume(const char *path, failure *error) {
-    store *trace = calloc(1, sizeof *trace);
+    store *trace = new_store(error);
     if (trace == NULL) {
-        (void)fail_memory(error);
         return NULL;
     }
-    if (path_format(trace->file.path, error, "%s", path) && connect_in_place(trace, error) &&
-        lookups_load(trace)) {
+    if (path_format(trace->file.path, error, "%s", path) && take_writer_lock(trace, path, error) &&
+        connect_in_place(trace, error) && lookups_load(trace)) {
         return trace;
     }
     store_check(trace, error);
@@ -124,6 +150,9 @@ void store_close(store *trace) {
     }
     disconnect(trace);
     output_file_discard(&trace->file);
+    if (trace->lock_file >= 0) {
+        close(trace->lock_file);
+    }
     for (int table = 0; table < TABLE_COUNT; table++) {
         free(trace->batches[table].cells);
     }

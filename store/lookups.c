@@ -133,8 +133,13 @@ int64_t store_add_process(store *trace, const process_row *process) {
 
 void store_problem(store *trace, const char *kind, int64_t process, const char *detail,
                    int64_t count) {
-    problem_row row = {.kind = store_name(trace, kind), .process = process};
+    problem_row row = {.kind = store_name(trace, kind), .process = process, .count = count};
     row.detail = store_name(trace, detail);
+    store_problem_row(trace, &row);
+}
+
+void store_problem_row(store *trace, const problem_row *problem) {
+    problem_row row = *problem;
     bool added = false;
     row.id = find_id(trace, TABLE_PROBLEM_ROWS, &row, &added);
     if (added && !array_push(&trace->problem_counts, 0)) {
@@ -142,7 +147,7 @@ void store_problem(store *trace, const char *kind, int64_t process, const char *
     }
     if (!trace->failed) {
         int64_t *total = &trace->problem_counts.items[row.id - 1];
-        if (__builtin_add_overflow(*total, count, total)) {
+        if (__builtin_add_overflow(*total, problem->count, total)) {
             *total = INT64_MAX;
         }
         row.count = *total;

@@ -31,7 +31,7 @@ extern const table_description schema_tables[TABLE_COUNT];
 store *store_create(const char *path, bool overwrite, failure *error);
 /* Puts the file in place now. From here on, readers see each commit, and commits survive a kill. */
 bool store_go_live(store *trace, failure *error);
-/* Carries on with a live trace whose writer is gone. */
+/* Carries on with a live trace. Fails with EAGAIN unless its writer is gone. */
 store *store_resume(const char *path, failure *error);
 
 bool store_check(const store *trace, failure *error);
@@ -62,6 +62,8 @@ int64_t store_add_process(store *trace, const process_row *process);
 /* Adds `count` to a problem. `process` may be CELL_NULL, and `detail` NULL. */
 void store_problem(store *trace, const char *kind, int64_t process, const char *detail,
                    int64_t count);
+/* The same, where the texts are names already. */
+void store_problem_row(store *trace, const problem_row *problem);
 
 /* NULL removes the key. */
 void store_set_meta(store *trace, const char *key, const char *text);

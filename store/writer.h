@@ -24,6 +24,7 @@ typedef struct {
 struct store {
     sqlite3 *database;
     output_file file;
+    int lock_file; /* holds the lock that marks a live trace's writer, or is -1 */
     bool failed;
     failure error;
 

@@ -1,0 +1,144 @@
+/* Pairs beginnings with ends. A range becomes a row once it has ended, or never can. */
+#include "recorder/collector/state.h"
+
+static lane *lane_at(const source *process, int64_t link) {
+    return link ? &process->lanes.items[link - 1] : NULL;
+}
+
+static lane *first_lane(const source *process, int64_t thread) {
+    const int64_t *link = map_find(&process->first_lanes, thread);
+    return link ? lane_at(process, *link) : NULL;
+}
+
+lane *find_lane(collector *running, source *process, int64_t thread, int64_t domain) {
+    for (lane *nest = first_lane(process, thread); nest; nest = lane_at(process, nest->next)) {
+        if (nest->domain == domain) {
+            return nest;
+        }
+    }
+    int64_t *first = map_insert(&process->first_lanes, thread);
+    if (!check_memory(running, first != NULL && array_push(&process->lanes,
+                                                           (lane){thread, domain, *first, {0}}))) {
+        return NULL;
+    }
+    *first = (int64_t)process->lanes.count;
+    return lane_at(process, *first);
+}
+
+static void store_ended(collector *running, range_row row, int64_t end_ns) {
+    /* Two threads' clock reads are not ordered to the nanosecond. */
+    row.duration_ns =
+        end_ns > row.start_ns ? (int64_t)((uint64_t)end_ns - (uint64_t)row.start_ns) : 0;
+    store_append(running->trace, TABLE_RANGE_ROWS, &row);
+}
+
+static void store_unfinished(collector *running, int64_t process, const range_row *row) {
+    store_append(running->trace, TABLE_RANGE_ROWS, row);
+    problem_row problem = {.process = process, .detail = row->name, .count = 1};
+    problem.kind = store_name(running->trace, "unfinished range");
+    store_problem_row(running->trace, &problem);
+    running->has_changes = true;
+}
+
+static void report_lone_end(collector *running, int64_t process) {
+    store_problem(running->trace, "unmatched end", process, "its beginning is not in the trace", 1);
+}
+
+void lane_push(collector *running, lane *nest, range_row *row) {
+    if (nest != NULL) {
+        row->depth = (int64_t)nest->open.count;
+        check_memory(running, array_push(&nest->open, *row));
+    }
+}
+
+void lane_pop(collector *running, source *process, lane *nest, int64_t end_ns) {
+    if (nest == NULL || nest->open.count == 0) {
+        report_lone_end(running, process->process);
+    } else {
+        store_ended(running, nest->open.items[--nest->open.count], end_ns);
+    }
+}
+
+static bool is_start(const half_span *half) {
+    return half->row.track != CELL_NULL;
+}
+
+static void abandon_span(collector *running, const half_span *half) {
+    if (is_start(half)) {
+        store_unfinished(running, half->process, &half->row);
+    } else {
+        report_lone_end(running, half->process);
+    }
+}
+
+void span_meet(collector *running, const half_span *half) {
+    if (half->span == MAP_VACANT) {
+        abandon_span(running, half);
+        return;
+    }
+    int64_t *place = map_insert(&running->span_places, half->span);
+    if (!check_memory(running, place != NULL)) {
+        return;
+    }
+    if (*place == 0) {
+        if (check_memory(running, array_push(&running->spans, *half))) {
+            *place = (int64_t)running->spans.count;
+        }
+        return;
+    }
+    half_span *other = &running->spans.items[*place - 1];
+    if (is_start(half) == is_start(other)) {
+        abandon_span(running, half);
+        return;
+    }
+    store_ended(running, is_start(half) ? half->row : other->row,
+                is_start(half) ? other->row.start_ns : half->row.start_ns);
+    *other = running->spans.items[--running->spans.count];
+    *map_find(&running->span_places, other->span) = *place;
+    map_remove(&running->span_places, half->span, NULL);
+}
+
+static void abandon_lane(collector *running, const source *process, lane *nest) {
+    for (size_t depth = 0; depth < nest->open.count; depth++) {
+        store_unfinished(running, process->process, &nest->open.items[depth]);
+    }
+    nest->open.count = 0;
+}
+
+void abandon_thread(collector *running, source *process, int64_t thread) {
+    for (lane *nest = first_lane(process, thread); nest; nest = lane_at(process, nest->next)) {
+        abandon_lane(running, process, nest);
+    }
+}
+
+void abandon_process(collector *running, source *process) {
+    for (size_t i = 0; i < process->lanes.count; i++) {
+        abandon_lane(running, process, &process->lanes.items[i]);
+    }
+}
+
+void abandon_spans(collector *running) {
+    for (size_t i = 0; i < running->spans.count; i++) {
+        abandon_span(running, &running->spans.items[i]);
+    }
+    running->spans.count = 0;
+    map_free(&running->span_places);
+}
+
+void store_open_ranges(collector *running) {
+    store_begin_provisional(running->trace, TABLE_RANGE_ROWS);
+    for (size_t i = 0; i < running->sources.count; i++) {
+        const source *process = running->sources.items[i];
+        for (size_t j = 0; j < process->lanes.count; j++) {
+            const lane *nest = &process->lanes.items[j];
+            for (size_t depth = 0; depth < nest->open.count; depth++) {
+                store_append(running->trace, TABLE_RANGE_ROWS, &nest->open.items[depth]);
+            }
+        }
+    }
+    for (size_t i = 0; i < running->spans.count; i++) {
+        if (is_start(&running->spans.items[i])) {
+            store_append(running->trace, TABLE_RANGE_ROWS, &running->spans.items[i].row);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+/* Begins a recording: the trace and its spool appear together, or not at all. */
+#include "recorder/collector/state.h"
+
+#include "base/path.h"
+#include "recorder/spool/sync.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+void collector_prepare_process(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+void read_boot_id(char *text, size_t size) {
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (file == NULL || fgets(text, (int)size, file) == NULL) {
+        text[0] = '\0';
+    }
+    text[strcspn(text, "\n")] = '\0';
+    if (file != NULL) {
+        fclose(file);
+    }
+}
+
+static void describe(collector *running, const collector_options *options,
+                     const clock_reading *origin) {
+    store *trace = running->trace;
+    char text[256] = "";
+    store_set_meta(trace, "source", "recorded");
+    store_set_meta(trace, "command", store_name_text(trace, store_name(trace, options->program)));
+    store_set_meta_integer(trace, "origin_unix_ns", origin->unix_ns);
+    store_set_meta_integer(trace, "recording_id", running->control->recording_id);
+    store_set_meta(trace, "spool", running->folder);
+    gethostname(text, sizeof text - 1);
+    store_set_meta(trace, "host", text);
+    read_boot_id(text, sizeof text);
+    store_set_meta(trace, "boot_id", text);
+}
+
+/* The spool that a killed recording left goes with the trace that is being replaced. */
+static void remove_replaced_spool(const char *trace_path) {
+    char folder[PATH_MAX];
+    failure ignored;
+    if (access(trace_path, F_OK) == 0 &&
+        path_format(folder, &ignored, "%s" SPOOL_SUFFIX, trace_path) &&
+        spool_collector_is_gone(folder)) {
+        spool_folder_remove(folder);
+    }
+}
+
+static bool start_at(collector *running, const char *path, const collector_options *options,
+                     failure *error) {
+    clock_reading origin = calibration_begin();
+    char here[PATH_MAX] = "";
+    if (path[0] != '/' && getcwd(here, sizeof here) == NULL) {
+        return fail_errno(error, errno, "cannot write %s", path);
+    }
+    running->trace = store_create(path, options->overwrite, error);
+    if (running->trace == NULL ||
+        !path_format(running->trace_path, error, "%s%s%s", here, here[0] ? "/" : "", path)) {
+        return false;
+    }
+    running->clock = calibration_end(&origin);
+    if (options->overwrite) {
+        remove_replaced_spool(running->trace_path);
+    }
+    if (!spool_folder_create(running, options, error) || !collector_take_spool(running, error)) {
+        return false;
+    }
+    describe(running, options, &origin);
+    return store_go_live(running->trace, error);
+}
+
+collector *collector_start(const collector_options *options, failure *error) {
+    /* Another recording can take the name that %n chose. Then the pattern gives a new one. */
+    char path[PATH_MAX];
+    char taken[PATH_MAX] = "";
+    while (path_expand(options->path, options->pid, path, error) && strcmp(path, taken) != 0) {
+        collector *running = collector_new(error);
+        if (running == NULL || start_at(running, path, options, error)) {
+            return running;
+        }
+        if (running->folder[0] != '\0') {
+            spool_folder_remove(running->folder);
+        }
+        collector_free(running);
+        if (error->code != EEXIST) {
+            break;
+        }
+        memcpy(taken, path, sizeof taken);
+    }
+    return NULL;
+}

@@ -1,8 +1,7 @@
 #include "analyzer/trace/window.h"
 
 bool window_add(time_window *window, time_span span, time_span bounds) {
-    span.start_ns = span.start_ns > bounds.start_ns ? span.start_ns : bounds.start_ns;
-    span.end_ns = span.end_ns < bounds.end_ns ? span.end_ns : bounds.end_ns;
+    span = span_overlap(span, bounds);
     if (span.start_ns >= span.end_ns) {
         return true;
     }

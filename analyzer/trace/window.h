@@ -16,6 +16,12 @@ typedef struct {
     int64_t start_ns, end_ns;
 } time_span;
 
+/* Ends no later than it starts where there is none. */
+static inline time_span span_overlap(time_span left, time_span right) {
+    return (time_span){left.start_ns > right.start_ns ? left.start_ns : right.start_ns,
+                       left.end_ns < right.end_ns ? left.end_ns : right.end_ns};
+}
+
 typedef struct {
     ARRAY(time_span) spans; /* in order and apart; one endless span without time filters */
     bool is_set;            /* whether there is a time filter */

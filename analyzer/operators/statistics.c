@@ -1,0 +1,236 @@
+/* Grouped statistics. Each worker gathers its groups and their values in memory. Where they don't
+ * fit, a second pass sorts the rows by key and value, and reads each group off in order. */
+#include "analyzer/operators/sort.h"
+#include "analyzer/operators/summary.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum {
+    GROUP_OVERHEAD_BYTES = 192 /* its slots in the tables, and its smallest array */
+};
+
+typedef struct {
+    size_t rows;
+    ARRAY(cell) values;
+} group;
+
+typedef struct {
+    _Alignas(64) dictionary numbers; /* of keys with several columns */
+    map places;                      /* a key or its number, to the group's position plus one */
+    int64_t null_place;
+    ARRAY(group) groups;
+    ARRAY(cell) folded; /* an input row for each group: its key, and its sums and extremes so far */
+} grouping;
+
+typedef struct {
+    const operand *in;
+    size_t keys, width;
+    bool has_value;
+    relation *out;
+    size_t budget;
+    atomic_size_t used;
+    grouping workers[MAX_WORKERS];
+} gathering;
+
+static void fold(const operand *in, cell *folded, const cell *row) {
+    for (int i = in->first[FIELD_SUM]; i < in->first[FIELD_MIN]; i++) {
+        add_term(&folded[i], row[i], in->columns.columns[i].role);
+    }
+    for (int i = in->first[FIELD_MIN]; i < in->input.count; i++) {
+        bool wins = (row[i].integer < folded[i].integer) == (i < in->first[FIELD_MAX]);
+        if (row[i].integer != CELL_NULL && (wins || folded[i].integer == CELL_NULL)) {
+            folded[i] = row[i];
+        }
+    }
+}
+
+static summary new_summary(const gathering *state) {
+    return (summary){.role = state->in->columns.columns[state->in->first[FIELD_VALUE]].role};
+}
+
+static void write_group(const gathering *state, const cell *folded, size_t rows, const summary *figures) {
+    cell row[MAX_COLUMNS];
+    cell *next = put_field(row, state->in, FIELD_BY, folded);
+    (next++)->integer = (int64_t)(state->has_value ? figures->count : rows);
+    if (state->has_value) {
+        (next++)->integer = (int64_t)(rows - figures->count);
+        summary_write(figures, next);
+        next += SUMMARY_COLUMNS;
+    }
+    size_t first = (size_t)state->in->first[FIELD_SUM];
+    copy_cells(next, folded + first, state->width - first);
+    relation_append(state->out, row, 1);
+}
+
+/* ---- In memory ---- */
+
+static int64_t *place_of(grouping *own, const cell *key, size_t keys) {
+    if (keys > 1) {
+        int64_t number = dictionary_add(&own->numbers, key, keys * sizeof(cell), NULL);
+        return number < 0 ? NULL : map_insert(&own->places, number);
+    }
+    if (keys == 0 || key->integer == CELL_NULL) {
+        return &own->null_place;
+    }
+    return map_insert(&own->places, key->integer);
+}
+
+/* Folds the row into its group, which may be new. NULL when out of memory. */
+static group *enter(const gathering *state, grouping *own, const cell *row) {
+    int64_t *place = place_of(own, row, state->keys);
+    if (place != NULL && *place > 0) {
+        fold(state->in, own->folded.items + (size_t)(*place - 1) * state->width, row);
+        return &own->groups.items[*place - 1];
+    }
+    if (place == NULL || !array_reserve(&own->folded, own->folded.count + state->width) ||
+        !array_push(&own->groups, (group){0})) {
+        return NULL;
+    }
+    copy_cells(own->folded.items + own->folded.count, row, state->width);
+    own->folded.count += state->width;
+    *place = (int64_t)own->groups.count;
+    return &own->groups.items[*place - 1];
+}
+
+static bool gather(void *context, int worker, const cell *rows, size_t count) {
+    gathering *state = context;
+    grouping *own = &state->workers[worker];
+    size_t known = own->groups.count;
+    for (const cell *row = rows; row < rows + count * state->width; row += state->width) {
+        group *found = enter(state, own, row);
+        bool counts = state->has_value && row[state->keys].integer != CELL_NULL;
+        if (found == NULL || (counts && !array_push(&found->values, row[state->keys]))) {
+            return spill_fail_memory(state->out->pool);
+        }
+        found->rows++;
+    }
+    size_t bytes = (state->has_value ? count * sizeof(cell) : 0) +
+                   (own->groups.count - known) * (GROUP_OVERHEAD_BYTES + 2 * state->width * sizeof(cell));
+    return atomic_fetch_add(&state->used, bytes) + bytes <= state->budget;
+}
+
+static void grouping_free(grouping *own) {
+    for (size_t i = 0; i < own->groups.count; i++) {
+        array_free(&own->groups.items[i].values);
+    }
+    array_free(&own->groups);
+    array_free(&own->folded);
+    dictionary_free(&own->numbers);
+    map_free(&own->places);
+}
+
+static bool merge_group(gathering *state, group *part, const cell *folded) {
+    group *whole = enter(state, &state->workers[0], folded);
+    if (whole == NULL || !array_reserve(&whole->values, whole->values.count + part->values.count)) {
+        return spill_fail_memory(state->out->pool);
+    }
+    if (part->values.count > 0) {
+        memcpy(whole->values.items + whole->values.count, part->values.items,
+               part->values.count * sizeof(cell));
+    }
+    whole->values.count += part->values.count;
+    whole->rows += part->rows;
+    array_free(&part->values);
+    return true;
+}
+
+static void write_gathered(gathering *state) {
+    for (grouping *other = state->workers + 1; other < state->workers + MAX_WORKERS; other++) {
+        for (size_t i = 0; i < other->groups.count; i++) {
+            if (!merge_group(state, &other->groups.items[i], other->folded.items + i * state->width)) {
+                return;
+            }
+        }
+        grouping_free(other);
+    }
+    const grouping *all = &state->workers[0];
+    for (size_t i = 0; i < all->groups.count; i++) {
+        const group *each = &all->groups.items[i];
+        summary figures = new_summary(state);
+        summary_of(&figures, each->values.items, each->values.count);
+        write_group(state, all->folded.items + i * state->width, each->rows, &figures);
+    }
+}
+
+/* ---- By sorting ---- */
+
+static void take_second_look(summary *figures, relation *values) {
+    relation_seal(values);
+    relation_reader reader = {.rows = values, .consumes = true};
+    for (size_t passed = 0; relation_next_chunk(&reader);) {
+        size_t count = (size_t)(reader.end - reader.at);
+        summary_spread(figures, reader.at, count);
+        for (int which = 0; which < SUMMARY_RANKS; which++) {
+            size_t rank = summary_rank(figures, which);
+            if (rank >= passed && rank < passed + count) {
+                figures->ranked[which] = reader.at[rank - passed];
+            }
+        }
+        passed += count;
+    }
+    relation_reader_free(&reader);
+    relation_free(values);
+}
+
+/* Writes the group that starts at `row`, and returns the first row after it. */
+static const cell *write_sorted_group(const gathering *state, sorter *sorted, const cell *row) {
+    cell folded[MAX_COLUMNS];
+    copy_cells(folded, row, state->width);
+    summary figures = new_summary(state);
+    relation values = relation_empty(state->out->pool, 1);
+    size_t rows = 0;
+    do {
+        if (rows++ > 0) {
+            fold(state->in, folded, row);
+        }
+        if (state->has_value && row[state->keys].integer != CELL_NULL) {
+            summary_add(&figures, row + state->keys, 1);
+            relation_append(&values, row + state->keys, 1);
+        }
+        row = sorter_next(sorted);
+    } while (row != NULL && compare_cells(row, folded, state->keys) == 0);
+    take_second_look(&figures, &values);
+    write_group(state, folded, rows, &figures);
+    return row;
+}
+
+static bool write_sorted(operation *job, const gathering *state, failure *error) {
+    sorter *sorted =
+        sort_source(job->opened, &state->in->input, (int)state->keys + state->has_value, 0, error);
+    for (const cell *row = sorted ? sorter_next(sorted) : NULL; row != NULL;) {
+        row = write_sorted_group(state, sorted, row);
+    }
+    sorter_destroy(sorted);
+    return sorted != NULL;
+}
+
+static bool describe(const gathering *state, result *out, failure *error) {
+    return result_add_field(out, state->in, FIELD_BY, "", error) &&
+           result_add(out, "count", COLUMN_INTEGER, error) &&
+           (!state->has_value || (result_add(out, "missing", COLUMN_INTEGER, error) &&
+                                  summary_describe(out, new_summary(state).role, error))) &&
+           result_add_field(out, state->in, FIELD_SUM, "", error) &&
+           result_add_field(out, state->in, FIELD_MIN, "", error) &&
+           result_add_field(out, state->in, FIELD_MAX, "", error);
+}
+
+bool operator_statistics(operation *job, failure *error) {
+    const operand *in = &job->in[0];
+    gathering state = {.in = in,
+                       .keys = (size_t)in->count[FIELD_BY],
+                       .width = (size_t)in->input.count,
+                       .has_value = in->count[FIELD_VALUE] > 0,
+                       .out = &job->out[0].rows,
+                       .budget = spill_budget(job->pool) / 8 * 5};
+    bool done = describe(&state, job->out, error) &&
+                source_read(job->opened, &in->input, gather, &state, error);
+    bool fits = atomic_load(&state.used) <= state.budget;
+    if (done && fits) {
+        write_gathered(&state);
+    }
+    for (int i = 0; i < MAX_WORKERS; i++) {
+        grouping_free(&state.workers[i]);
+    }
+    return done && (fits || write_sorted(job, &state, error));
+}

@@ -20,7 +20,7 @@ CREATE TABLE arena_actions (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 INSERT INTO arena_actions VALUES
     (0, 'free'), -- address; where the source has none, bytes
     (1, 'alloc'), -- address, bytes as charged, tag, stack; detail is the requested size
-    (2, 'fail'), -- bytes, tag, stack
+    (2, 'fail'), -- bytes, tag, stack; detail is the bytes free on the device
     (3, 'reserve'), -- a segment's address and bytes
     (4, 'release'), -- a segment's address
     (5, 'resize'), -- a segment's address and its new size in bytes

@@ -1,6 +1,7 @@
 #include "analyzer/trace/trace.h"
 
 #include "analyzer/operators/workspace.h"
+#include "analyzer/replay/tables.h"
 #include "analyzer/trace/filters.h"
 #include "analyzer/trace/fold.h"
 #include "analyzer/trace/input.h"
@@ -16,6 +17,7 @@ struct trace {
     filter_sql sql;
     time_window window;
     workspace *space;
+    replay_tables *replayed;
 };
 
 /* What every connection to the trace needs. */
@@ -38,7 +40,8 @@ static bool prepare(trace *opened, const char *path, failure *error) {
            filters_compile(database, &opened->filters, &opened->sql, error) &&
            (equip(opened, database) ||
             fail(error, "cannot read %s: %s", path, sqlite3_errmsg(database))) &&
-           filters_find_window(opened, &opened->window, error);
+           filters_find_window(opened, &opened->window, error) &&
+           (opened->replayed = replay_tables_attach(opened, error)) != NULL;
 }
 
 trace *trace_open(const char *path, const trace_filters *filters, failure *error) {
@@ -61,6 +64,7 @@ trace *trace_open(const char *path, const trace_filters *filters, failure *error
 void trace_close(trace *opened) {
     if (opened != NULL) {
         sqlite3_close_v2(opened->database);
+        replay_tables_destroy(opened->replayed);
         workspace_destroy(opened->space);
         filters_free(&opened->sql);
         array_free(&opened->window.spans);
@@ -83,6 +87,10 @@ const char *trace_caveat(const trace *opened) {
 
 workspace *trace_workspace(const trace *opened) {
     return opened->space;
+}
+
+replay_tables *trace_replay_tables(const trace *opened) {
+    return opened->replayed;
 }
 
 time_window *trace_window(trace *opened) {

@@ -33,6 +33,7 @@ const char *trace_caveat(const trace *opened);
 /* ---- For operators ---- */
 
 struct workspace *trace_workspace(const trace *opened);
+struct replay_tables *trace_replay_tables(const trace *opened);
 time_window *trace_window(trace *opened);
 /* What the filters ask of a row of an event table, as SQL; NULL when they ask nothing. */
 const char *trace_event_condition(const trace *opened, bool history);

@@ -1,0 +1,19 @@
+/* Replay's figures as SQL tables: arena_figures, free_space_figures, cycle_figures and
+ * arena_problems (docs/memory.md). The first read replays the trace, and later reads share the
+ * result; only the second and third table pay for free regions. */
+#ifndef WARPLOG_ANALYZER_REPLAY_TABLES_H
+#define WARPLOG_ANALYZER_REPLAY_TABLES_H
+
+#include "analyzer/replay/replay.h"
+
+typedef struct replay_tables replay_tables;
+
+/* Adds the tables to the trace's connection, and replay's problems to its `problems` view. */
+replay_tables *replay_tables_attach(trace *opened, failure *error);
+/* Only after that connection is closed. */
+void replay_tables_destroy(replay_tables *tables);
+
+/* Keeps the figures of a replay that ran for another purpose, to save running one. */
+void replay_tables_offer(replay_tables *tables, const replay *run);
+
+#endif

@@ -24,6 +24,8 @@ typedef struct {
 #define IMPORTERS(IMPORTER) \
     IMPORTER(nsys_export) \
     IMPORTER(nsys_report) \
+    IMPORTER(chrome) \
+    IMPORTER(snapshot) \
     /* end of the list */
 // clang-format on
 

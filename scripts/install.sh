@@ -7,23 +7,20 @@ package_lines() {
     done
 }
 
-any_installed() {
-    dpkg-query -W -f '${db:Status-Status}\n' -- "$@" 2>/dev/null | grep -x installed >/dev/null
+is_installed() {
+    dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
 }
 
-# Reads lines of alternatives, and prints the name to install for each. An optional line that this
-# release doesn't have yields nothing.
+# Reads lines of the package list, and prints the names that this release has for them.
 choose_packages() {
-    local names name
-    while read -ra names; do
-        for name in "${names[@]}"; do
-            [[ $name != - ]] || continue 2
-            if LC_ALL=C apt-cache policy "$name" | grep 'Candidate: [^(]' >/dev/null; then
-                echo "$name"
-                continue 2
-            fi
-        done
-        echo "${names[0]}"
+    local pattern optional
+    while read -r pattern optional; do
+        if [[ $optional ]]; then
+            apt-cache pkgnames "${pattern%%\**}" | grep -x "${pattern//\*/.*}" | sort -V | tail -n 1 ||
+                true
+        else
+            echo "$pattern"
+        fi
     done
 }
 
@@ -34,30 +31,34 @@ install_packages() {
             "$(package_lines "$@" | cut -d ' ' -f 1 | xargs)" >&2
         return
     fi
-    local names missing="" required=false
-    while read -ra names; do
-        if ! any_installed "${names[@]}"; then
-            missing+="${names[*]}"$'\n'
-            [[ ${names[-1]} == - ]] || required=true
+    local pattern optional names missing="" required=false
+    while read -r pattern optional; do
+        if ! is_installed "$pattern"; then
+            missing+="$pattern $optional"$'\n'
+            [[ $optional ]] || required=true
         fi
     done < <(package_lines "$@")
 
     local packages
     packages=$(printf %s "$missing" | choose_packages | xargs)
-    [[ $packages ]] || return 0
+    # Before the first update apt knows only what is installed, so there is more to be learnt.
+    [[ $packages || ($missing && -z $(apt-get indextargets)) ]] || return 0
 
     local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
     if ((EUID != 0)); then
         apt=(sudo "${apt[@]}")
     fi
     if ((EUID == 0)) || can_sudo; then
-        heading "Installing $packages"
+        heading "Installing packages"
         # One unreachable source fails the update, though the packages may be there all the same.
         "${apt[@]}" update || true
         read -ra names < <(printf %s "$missing" | choose_packages | xargs)
+        echo "${names[*]}"
         "${apt[@]}" install -y --no-install-recommends "${names[@]}" >/dev/null && return
     fi
-    echo "run: these packages are missing. As root: apt-get update && apt-get install $packages" >&2
+    if [[ $packages ]]; then
+        echo "run: packages are missing. As root: apt-get update && apt-get install $packages" >&2
+    fi
     if $required; then
         exit 2
     fi

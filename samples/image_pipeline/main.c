@@ -1,0 +1,184 @@
+/* Finds the edges in a stream of frames, three frames at a time.
+ *
+ *     warplog record -o image.db -- warplog-sample-image-pipeline [FRAMES [WORKERS]]
+ *     warplog report stages image.db
+ *
+ * A frame is one run of the pipeline. The main thread renders it, workers filter its bands, and the
+ * main thread verifies it once two later frames are under way.
+ */
+#include "buffer_pool.h"
+#include "filters.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <warplog.h>
+
+enum { IN_FLIGHT = 3, BANDS = HEIGHT / BAND_HEIGHT, MAX_WORKERS = 64, MAX_FRAMES = 100000000 };
+
+typedef struct {
+    warplog_run run;
+    image_row *image, *edges;
+    int bands_left;
+} frame;
+
+/* Interned once, outside the loops. */
+static struct {
+    warplog_name pipeline, render, filter, blur, edges, verify, image, in_flight, edge_pixels;
+} names;
+
+static buffer_pool frame_buffers, scratch_buffers;
+static frame frames[IN_FLIGHT];
+
+/* Bands are numbered through all frames, and handed out in that order. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    int bands_ready, bands_taken;
+    bool closed;
+} queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+static void require(bool condition, const char *otherwise) {
+    if (!condition) {
+        fprintf(stderr, "warplog-sample-image-pipeline: %s\n", otherwise);
+        exit(2);
+    }
+}
+
+static image_row *take_rows(buffer_pool *pool, warplog_name tag) {
+    image_row *rows = buffer_pool_take(pool, tag);
+    require(rows != NULL, "a buffer pool ran out");
+    return rows;
+}
+
+static void filter_band(const frame *current, int top) {
+    warplog_stage_begin(current->run, names.filter);
+    image_row *blurred = take_rows(&scratch_buffers, names.blur);
+
+    warplog_stage_begin(current->run, names.blur);
+    blur_band(current->image, top, blurred);
+    warplog_stage_end();
+
+    warplog_stage_begin(current->run, names.edges);
+    detect_edges(blurred, top, current->edges);
+    warplog_stage_end();
+
+    buffer_pool_return(&scratch_buffers, blurred);
+    warplog_stage_end();
+}
+
+static void *work(void *unused) {
+    warplog_thread_name("worker");
+    pthread_mutex_lock(&queue.lock);
+    while (!queue.closed) {
+        if (queue.bands_taken == queue.bands_ready) {
+            pthread_cond_wait(&queue.changed, &queue.lock);
+            continue;
+        }
+        int band = queue.bands_taken++;
+        frame *current = &frames[band / BANDS % IN_FLIGHT];
+        pthread_mutex_unlock(&queue.lock);
+        filter_band(current, band % BANDS * BAND_HEIGHT);
+        pthread_mutex_lock(&queue.lock);
+        if (--current->bands_left == 0) {
+            pthread_cond_broadcast(&queue.changed);
+        }
+    }
+    pthread_mutex_unlock(&queue.lock);
+    return unused;
+}
+
+static void start_frame(int number) {
+    frame *current = &frames[number % IN_FLIGHT];
+    current->run = warplog_pipeline_begin(names.pipeline);
+    warplog_pipeline_number(current->run, number);
+
+    warplog_stage_begin(current->run, names.render);
+    current->image = take_rows(&frame_buffers, names.image);
+    current->edges = take_rows(&frame_buffers, names.edges);
+    render_scene(current->image, number);
+    warplog_stage_end();
+
+    pthread_mutex_lock(&queue.lock);
+    current->bands_left = BANDS;
+    queue.bands_ready += BANDS;
+    pthread_cond_broadcast(&queue.changed);
+    pthread_mutex_unlock(&queue.lock);
+}
+
+static void finish_frame(int number) {
+    frame *current = &frames[number % IN_FLIGHT];
+    pthread_mutex_lock(&queue.lock);
+    while (current->bands_left > 0) {
+        pthread_cond_wait(&queue.changed, &queue.lock);
+    }
+    pthread_mutex_unlock(&queue.lock);
+
+    warplog_stage_begin(current->run, names.verify);
+    require(edges_are_right(current->image, current->edges, number), "a frame came out wrong");
+    warplog_counter(names.edge_pixels, count_strong_edges(current->edges));
+    buffer_pool_return(&frame_buffers, current->image);
+    buffer_pool_return(&frame_buffers, current->edges);
+    warplog_stage_end();
+    warplog_pipeline_end(current->run);
+}
+
+static void process_frames(int count) {
+    for (int started = 0, finished = 0; finished < count;) {
+        if (started < count && started - finished < IN_FLIGHT) {
+            start_frame(started++);
+        } else {
+            finish_frame(finished++);
+        }
+        warplog_counter(names.in_flight, started - finished);
+    }
+}
+
+static void intern_names(void) {
+    names.pipeline = warplog_intern("edge detection");
+    names.render = warplog_intern("render");
+    names.filter = warplog_intern("filter");
+    names.blur = warplog_intern("blur");
+    names.edges = warplog_intern("edges");
+    names.verify = warplog_intern("verify");
+    names.image = warplog_intern("image");
+    names.in_flight = warplog_intern("frames in flight");
+    names.edge_pixels = warplog_intern("edge pixels");
+}
+
+/* 0 unless the text is a number from 1 to `limit`. */
+static int parse_count(const char *text, int limit) {
+    char *end = NULL;
+    long count = strtol(text, &end, 10);
+    return *end == '\0' && count >= 1 && count <= limit ? (int)count : 0;
+}
+
+int main(int argc, char **argv) {
+    int frame_count = argc > 1 ? parse_count(argv[1], MAX_FRAMES) : 200;
+    int worker_count = argc > 2 ? parse_count(argv[2], MAX_WORKERS) : 3;
+    require(argc <= 3 && frame_count > 0 && worker_count > 0,
+            "the arguments are [FRAMES [WORKERS]], with at most 64 workers");
+
+    intern_names();
+    require(buffer_pool_create(&frame_buffers, "frames", sizeof(image_row[HEIGHT]), 2 * IN_FLIGHT) &&
+                buffer_pool_create(&scratch_buffers, "scratch", sizeof(image_row[BLURRED_ROWS]),
+                                   worker_count),
+            "out of memory");
+    pthread_t workers[MAX_WORKERS];
+    for (int i = 0; i < worker_count; i++) {
+        require(pthread_create(&workers[i], NULL, work, NULL) == 0, "cannot start a thread");
+    }
+
+    process_frames(frame_count);
+
+    pthread_mutex_lock(&queue.lock);
+    queue.closed = true;
+    pthread_cond_broadcast(&queue.changed);
+    pthread_mutex_unlock(&queue.lock);
+    for (int i = 0; i < worker_count; i++) {
+        pthread_join(workers[i], NULL);
+    }
+    buffer_pool_destroy(&frame_buffers);
+    buffer_pool_destroy(&scratch_buffers);
+    printf("%d frames of %d x %d filtered and verified\n", frame_count, WIDTH, HEIGHT);
+    return 0;
+}

@@ -1,0 +1,48 @@
+/* The methods of a script's `trace` object, and what the C behind them may use. `METHOD(rows)`
+ * below makes `trace:rows(…)` call `trace_method_rows`, which any file may define:
+ *
+ *     int trace_method_example(lua_State *lua) {
+ *         trace *opened = script_check_trace(lua, 1);
+ *         failure error;
+ *         if (!compute(opened, &error)) {
+ *             return script_raise(lua, &error);
+ *         }
+ *         ...push the results and return how many...
+ *     }
+ */
+#ifndef WARPLOG_ANALYZER_SCRIPT_METHODS_H
+#define WARPLOG_ANALYZER_SCRIPT_METHODS_H
+
+#include "analyzer/trace/trace.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+/* clang-format off */
+#define TRACE_METHODS(METHOD) \
+    METHOD(execute) \
+    METHOD(report) \
+    METHOD(reports) \
+    METHOD(rows) \
+    METHOD(value) \
+    /* end of the list */
+/* clang-format on */
+
+#define DECLARE_METHOD(name) int trace_method_##name(lua_State *lua);
+TRACE_METHODS(DECLARE_METHOD)
+#undef DECLARE_METHOD
+
+/* Raises an error unless that argument is the trace object. */
+trace *script_check_trace(lua_State *lua, int argument);
+/* Raises the failure as a Lua error. */
+int script_raise(lua_State *lua, const failure *error);
+
+/* As `out:warn` and `out:note`. They raise an error when memory runs out. */
+void script_warn(lua_State *lua, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void script_note(lua_State *lua, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Pushes zeroed memory that owns C resources. `release` gets it as argument 1 when it is closed and
+ * again when it is collected. Returns the memory, which has one user value. */
+void *script_push_owner(lua_State *lua, size_t size, const char *type_name, lua_CFunction release);
+
+#endif

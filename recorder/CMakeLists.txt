@@ -10,6 +10,8 @@ target_include_directories(warplog_spool PUBLIC ${PROJECT_SOURCE_DIR})
 file(GLOB collector_sources CONFIGURE_DEPENDS collector/*.c)
 add_library(warplog_collector STATIC ${collector_sources})
 target_link_libraries(warplog_collector PUBLIC warplog_store PRIVATE warplog_spool)
+target_compile_definitions(warplog_collector PRIVATE
+    LIBRARY_FROM_PROGRAM="../lib/libwarplog.so.0")
 
 add_executable(warplog_daemon daemon.c)
 target_link_libraries(warplog_daemon PRIVATE warplog_collector)

@@ -10,9 +10,11 @@ enum {
     STATUS_ERROR = 2
 };
 
-#define COMMANDS(COMMAND)                                                                          \
-    /* clang-format off */                                                                         \
-    /* clang-format on */
+// clang-format off
+#define COMMANDS(COMMAND) \
+    COMMAND(record, "Run a program and record it") \
+    /* end of the list */
+// clang-format on
 
 /* `arguments[0]` is the command's name. Returns the exit status; a message left in `error` is
  * printed by the caller. */

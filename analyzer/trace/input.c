@@ -2,6 +2,7 @@
 
 #include "analyzer/import/import.h"
 #include "base/path.h"
+#include "recorder/collector/recovery.h"
 
 static bool import_to_scratch(const char *path, trace_input *input, failure *error) {
     input->is_temporary = true;
@@ -19,7 +20,7 @@ bool trace_input_prepare(const char *path, trace_input *input, failure *error) {
     if (import_recognises(path)) {
         return import_to_scratch(path, input, error);
     }
-    return path_format(input->path, error, "%s", path);
+    return recovery_catch_up(path, &input->caveat, error) && path_format(input->path, error, "%s", path);
 }
 
 void trace_input_release(trace_input *input) {

@@ -141,10 +141,6 @@ bool collector_step(collector *running, failure *error) {
     return true;
 }
 
-bool collector_has_members(const collector *running) {
-    return file_is_locked_by_another(running->control_file, LOCK_MEMBERS);
-}
-
 bool collector_close_if_deserted(collector *running) {
     return file_lock(running->control_file, LOCK_MEMBERS, F_WRLCK);
 }

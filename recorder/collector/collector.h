@@ -43,9 +43,7 @@ bool collector_step(collector *running, failure *error);
 /* Cuts that sleep short. Safe in a signal handler, but for errno. */
 void collector_wake(collector *running);
 
-/* Whether any process that has loaded the library is still in the recording. */
-bool collector_has_members(const collector *running);
-/* If there is none, keeps any from joining. */
+/* Whether every process that loaded the library has left. If so, none can join any more. */
 bool collector_close_if_deserted(collector *running);
 
 /* Stores the rest, ends the trace and removes the spool. Members that remain are cut off. */

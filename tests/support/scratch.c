@@ -42,8 +42,9 @@ const char *format_text(const char *format, ...) {
 
 int enter_scratch(void **state) {
     (void)state;
-    if (strstr(getenv("PATH"), BUILD_DIR "/bin:") != getenv("PATH")) {
-        setenv("PATH", format_text("%s/bin:%s/tests/bin:%s", BUILD_DIR, BUILD_DIR, getenv("PATH")),
+    const char *path = getenv("PATH");
+    if (path != NULL && strstr(path, BUILD_DIR "/bin:") != path) {
+        setenv("PATH", format_text("%s/bin:%s/tests/bin:%s", BUILD_DIR, BUILD_DIR, path),
                1);
     }
     unsetenv("WARPLOG_REPORT_PATH");

@@ -1,0 +1,47 @@
+#include "analyzer/commands/commands.h"
+#include "analyzer/commands/options.h"
+#include "recorder/collector/supervisor.h"
+
+#include <stdio.h>
+
+int command_record(int count, char **arguments, failure *error) {
+    static const char *const full_policies[] = {"wait", "drop", NULL};
+    collector_options settings = {.path = "warplog-%n.db"};
+    int64_t spool_bytes = 0;
+    int drops = 0;
+    const option options[] = {
+        {"output", 'o', .text = &settings.path, .placeholder = "FILE",
+         .help = "The trace (default warplog-%n.db). %p is the program's pid, %h the host, %n the "
+                 "first free number, %q{VAR} an environment variable"},
+        {"force", .flag = &settings.overwrite, .help = "Replace an existing file"},
+        {"spool-dir", .text = &settings.spool_dir, .placeholder = "FOLDER",
+         .help = "Where events wait to be stored (default beside the trace)"},
+        {"spool-size", .integer = &spool_bytes, .type = TYPE_BYTES,
+         .help = "The most that may wait, per process (default 256MiB)"},
+        {"on-full", .choice = &drops, .choices = full_policies,
+         .help = "What a thread does when the spool is full (default wait)"},
+        {0},
+    };
+    const command_syntax syntax = {
+        .usage = "record [-o FILE] [options] -- PROGRAM [ARGUMENTS…]",
+        .description = "Runs a program and records it, and every process that it starts, into one "
+                       "trace. Exits with the program's own status.",
+        .groups = {{"Options", options}},
+        .first_word_ends_options = true,
+    };
+    if (!options_parse(&syntax, &count, arguments, error)) {
+        return options_exit_status(error);
+    }
+    if (count == 0) {
+        (void)fail(error, "no program to record; try `warplog record -- PROGRAM`");
+        return STATUS_ERROR;
+    }
+    settings.spool_bytes = (uint64_t)spool_bytes;
+    settings.drop_when_full = drops != 0;
+    supervised_run run;
+    if (!supervise(arguments, settings, &run, error)) {
+        return run.exit_status ? run.exit_status : STATUS_ERROR;
+    }
+    *error = (failure){0};
+    return run.exit_status;
+}

@@ -1,0 +1,22 @@
+/* The program that `warplog record` runs. It is forked before the trace is made, so that its pid can
+ * name the trace and it inherits nothing of the collector's, and is held until the spool is ready. */
+#ifndef WARPLOG_RECORDER_COLLECTOR_PROGRAM_H
+#define WARPLOG_RECORDER_COLLECTOR_PROGRAM_H
+
+#include "base/failure.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    pid_t pid;
+    int channel;
+    const char *name;
+} held_program;
+
+/* Fails, having started nothing, if `arguments[0]` is no executable file. */
+bool program_hold(held_program *program, char *const *arguments, failure *error);
+/* Lets it run in the recording of `spool`. Fails if it could not be executed. */
+bool program_release(held_program *program, const char *spool, failure *error);
+void program_cancel(held_program *program);
+
+#endif

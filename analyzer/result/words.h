@@ -7,6 +7,7 @@
 #ifndef WARPLOG_ANALYZER_RESULT_WORDS_H
 #define WARPLOG_ANALYZER_RESULT_WORDS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct {

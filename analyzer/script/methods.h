@@ -20,10 +20,20 @@
 
 /* clang-format off */
 #define TRACE_METHODS(METHOD) \
+    METHOD(drop) \
     METHOD(execute) \
+    METHOD(filters) \
+    METHOD(intersect) \
+    METHOD(join) \
+    METHOD(level) \
+    METHOD(lookup) \
+    METHOD(nest) \
     METHOD(report) \
     METHOD(reports) \
     METHOD(rows) \
+    METHOD(sort) \
+    METHOD(statistics) \
+    METHOD(union) \
     METHOD(value) \
     /* end of the list */
 /* clang-format on */

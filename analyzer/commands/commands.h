@@ -13,6 +13,7 @@ enum {
 // clang-format off
 #define COMMANDS(COMMAND) \
     COMMAND(record, "Run a program and record it") \
+    COMMAND(import, "Turn another profiler's file into a trace") \
     /* end of the list */
 // clang-format on
 

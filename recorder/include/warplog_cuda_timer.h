@@ -248,7 +248,8 @@ static inline bool warplog_timer_have_anchor(warplog_timer_pool *pool) {
         warplog_timer_anchor *anchor = &pool->anchors[i];
         if (anchor->users == 0 && warplog_timer_have_event(&anchor->event)) {
             anchor->time_ns = warplog_now();
-            pool->anchor = WARPLOG_CU(EventRecord, anchor->event, pool->anchor_stream) ? anchor : NULL;
+            pool->anchor =
+                WARPLOG_CU(EventRecord, anchor->event, pool->anchor_stream) ? anchor : NULL;
             break;
         }
     }

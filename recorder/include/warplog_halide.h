@@ -90,7 +90,8 @@ static inline void warplog_halide_start_over(warplog_halide_baseline *baseline,
     pipeline->funcs[0].name = baseline->first_func_name;
 }
 
-/* Records what has grown since `last`, and moves `last` up. Halide's counts are ints, which wrap. */
+/* Records what has grown since `last`, and moves `last` up. Halide's counts are ints, which wrap.
+ */
 static inline void warplog_halide_record_growth(warplog_profile *last, warplog_profile *now) {
     now->size = sizeof *now;
     if (memcmp(last, now, sizeof *now) == 0) {

@@ -4,7 +4,9 @@
 
 #include <warplog_cuda.h>
 
-enum { ALIGNMENT = 256 };
+enum {
+    ALIGNMENT = 256
+};
 
 void device_arena_create(device_arena *arena, const char *name, size_t bytes, cudaStream_t stream) {
     int device = 0;
@@ -16,7 +18,8 @@ void device_arena_create(device_arena *arena, const char *name, size_t bytes, cu
     warplog_arena_reserve(arena->log, (uintptr_t)memory, bytes);
 }
 
-/* The warplog arena is left as it is, so that reports show its capacity and anything that leaked. */
+/* The warplog arena is left as it is, so that reports show its capacity and anything that leaked.
+ */
 void device_arena_destroy(device_arena *arena) {
     CHECK(cudaFree(arena->memory));
 }

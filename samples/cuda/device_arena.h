@@ -1,6 +1,7 @@
 /* A first-fit allocator over one cudaMalloc, which compacts itself with device copies when no hole
- * is large enough. Blocks move, so callers hold a device_block and read its address afresh. All work
- * on the blocks must be on the arena's stream, whose order is what makes reuse and moves safe. */
+ * is large enough. Blocks move, so callers hold a device_block and read its address afresh. All
+ * work on the blocks must be on the arena's stream, whose order is what makes reuse and moves safe.
+ */
 #ifndef DEVICE_ARENA_H
 #define DEVICE_ARENA_H
 

@@ -30,9 +30,7 @@ typedef struct {
     uint32_t count, seed;
 } tensor;
 
-static struct {
-    warplog_name pipeline, retire, produce, advance, graph, tensor;
-} names;
+static struct { warplog_name pipeline, retire, produce, advance, graph, tensor; } names;
 
 static cudaStream_t stream;
 static device_arena arena;

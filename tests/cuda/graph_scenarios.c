@@ -9,7 +9,10 @@
 
 cudaError_t launch_on_own_stream(cudaGraphExec_t graph);
 
-enum { MICROSECOND = 1000, MILLISECOND = 1000000 };
+enum {
+    MICROSECOND = 1000,
+    MILLISECOND = 1000000
+};
 
 static void expect(bool condition, const char *text) {
     if (!condition) {
@@ -112,7 +115,8 @@ static void errors(void) {
     synchronize(NULL);
     EXPECT(cudaGetLastError() == cudaErrorInvalidDevice);
 
-    EXPECT(warplog_cuda_graph_launch(warplog_intern("bad"), NULL, NULL, 1) == cudaErrorInvalidValue);
+    EXPECT(warplog_cuda_graph_launch(warplog_intern("bad"), NULL, NULL, 1) ==
+           cudaErrorInvalidValue);
     EXPECT(cudaGetLastError() == cudaErrorInvalidValue);
     EXPECT(warplog_cuda_event_synchronize(NULL) == cudaErrorInvalidResourceHandle);
     EXPECT(cudaGetLastError() == cudaErrorInvalidResourceHandle);

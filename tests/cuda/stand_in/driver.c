@@ -136,7 +136,11 @@ static CUresult exchange_capture_mode(CUstreamCaptureMode *mode) {
 
 /* The compound literal holds each function to NVIDIA's type for it. */
 #define ENTRY(name, version, function)                                                             \
-    { #name, (void (*)(void))(PFN_##name##_v##version){function} }
+    {                                                                                              \
+#name, (void (*)(void))(PFN_##name##_v##version) {                                         \
+            function                                                                               \
+        }                                                                                          \
+    }
 
 void *find_driver_call(const char *name) {
     const struct {

@@ -7,7 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { DEVICES = 2, MAX_NODES = 16 };
+enum {
+    DEVICES = 2,
+    MAX_NODES = 16
+};
 
 struct CUgraph_st {
     stand_in_kernel nodes[MAX_NODES];
@@ -284,8 +287,15 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
     return cudaSuccess;
 }
 
-/* What the headers turn that call into under CUDA_API_PER_THREAD_DEFAULT_STREAM. */
+/* What the headers turn two calls into under CUDA_API_PER_THREAD_DEFAULT_STREAM. */
 cudaError_t cudaGraphLaunch_ptsz(cudaGraphExec_t graphExec, cudaStream_t stream);
 cudaError_t cudaGraphLaunch_ptsz(cudaGraphExec_t graphExec, cudaStream_t stream) {
     return cudaGraphLaunch(graphExec, stream ? stream : cudaStreamPerThread);
 }
+
+#define SAME_PER_THREAD(call) extern __typeof__(call) call##_ptsz __attribute__((alias(#call)))
+#if CUDART_VERSION >= 12050
+SAME_PER_THREAD(cudaGetDriverEntryPointByVersion);
+#else
+SAME_PER_THREAD(cudaGetDriverEntryPoint);
+#endif

@@ -1,6 +1,6 @@
 /* A stand-in for the CUDA runtime, built on the real headers, with two devices. Work runs on the
- * host as it is enqueued, while each stream keeps the time at which a device would have finished it.
- * A call that breaks one of CUDA's documented rules ends the program, naming the rule. */
+ * host as it is enqueued, while each stream keeps the time at which a device would have finished
+ * it. A call that breaks one of CUDA's documented rules ends the program, naming the rule. */
 #ifndef WARPLOG_TESTS_CUDA_STAND_IN_H
 #define WARPLOG_TESTS_CUDA_STAND_IN_H
 
@@ -14,7 +14,9 @@ typedef struct {
     uint32_t count, seed;
 } stand_in_kernel;
 
-enum { STAND_IN_KERNEL_NS = 1000 };
+enum {
+    STAND_IN_KERNEL_NS = 1000
+};
 
 cudaError_t stand_in_launch(stand_in_kernel kernel, cudaStream_t stream);
 /* A graph that does nothing for that long. */

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-enum { ALIGNMENT = 64 };
+enum {
+    ALIGNMENT = 64
+};
 
 static void push_free(buffer_pool *pool, void *buffer) {
     *(void **)buffer = pool->first_free;

@@ -2,7 +2,11 @@
 
 #include <stdlib.h>
 
-enum { DISC_RADIUS = 90, STRONG_EDGE = 128, CHECK_SPACING = 61 };
+enum {
+    DISC_RADIUS = 90,
+    STRONG_EDGE = 128,
+    CHECK_SPACING = 61
+};
 
 static int clamp(int value, int limit) {
     if (value < 0) {

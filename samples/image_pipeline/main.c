@@ -1,19 +1,25 @@
 /* Finds the edges in a stream of frames, three frames at a time.
  *
- *     warplog record -o image.db -- warplog-sample-image-pipeline [FRAMES [WORKERS]]
- *     warplog report stages image.db
+ *     warplog record -o image.db -- warplog-sample-image-pipeline
+ *     warplog record -o slow.db -- warplog-sample-image-pipeline --slow blur=20
+ *     warplog diff stages image.db slow.db
  *
  * A frame is one run of the pipeline. The main thread renders it, workers filter its bands, and the
  * main thread verifies it once two later frames are under way.
  */
 #include "buffer_pool.h"
 #include "filters.h"
+#include "options.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <warplog.h>
 
-enum { IN_FLIGHT = 3, BANDS = HEIGHT / BAND_HEIGHT, MAX_WORKERS = 64, MAX_FRAMES = 100000000 };
+enum {
+    IN_FLIGHT = 3,
+    BANDS = HEIGHT / BAND_HEIGHT
+};
 
 typedef struct {
     warplog_run run;
@@ -26,6 +32,7 @@ static struct {
     warplog_name pipeline, render, filter, blur, edges, verify, image, in_flight, edge_pixels;
 } names;
 
+static sample_options options;
 static buffer_pool frame_buffers, scratch_buffers;
 static frame frames[IN_FLIGHT];
 
@@ -50,16 +57,35 @@ static image_row *take_rows(buffer_pool *pool, warplog_name tag) {
     return rows;
 }
 
+static int64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+/* Plants the regression that --slow asks for, in a stage that began at `began_ns`. */
+static void linger(warplog_name stage, int64_t began_ns) {
+    if (options.slow_percent > 0 && stage == options.slow_stage) {
+        int64_t until_ns = began_ns + (now_ns() - began_ns) * (100 + options.slow_percent) / 100;
+        while (now_ns() < until_ns) {
+        }
+    }
+}
+
 static void filter_band(const frame *current, int top) {
     warplog_stage_begin(current->run, names.filter);
     image_row *blurred = take_rows(&scratch_buffers, names.blur);
 
     warplog_stage_begin(current->run, names.blur);
+    int64_t began_ns = now_ns();
     blur_band(current->image, top, blurred);
+    linger(names.blur, began_ns);
     warplog_stage_end();
 
     warplog_stage_begin(current->run, names.edges);
+    began_ns = now_ns();
     detect_edges(blurred, top, current->edges);
+    linger(names.edges, began_ns);
     warplog_stage_end();
 
     buffer_pool_return(&scratch_buffers, blurred);
@@ -93,9 +119,11 @@ static void start_frame(int number) {
     warplog_pipeline_number(current->run, number);
 
     warplog_stage_begin(current->run, names.render);
+    int64_t began_ns = now_ns();
     current->image = take_rows(&frame_buffers, names.image);
     current->edges = take_rows(&frame_buffers, names.edges);
     render_scene(current->image, number);
+    linger(names.render, began_ns);
     warplog_stage_end();
 
     pthread_mutex_lock(&queue.lock);
@@ -114,10 +142,12 @@ static void finish_frame(int number) {
     pthread_mutex_unlock(&queue.lock);
 
     warplog_stage_begin(current->run, names.verify);
+    int64_t began_ns = now_ns();
     require(edges_are_right(current->image, current->edges, number), "a frame came out wrong");
     warplog_counter(names.edge_pixels, count_strong_edges(current->edges));
     buffer_pool_return(&frame_buffers, current->image);
     buffer_pool_return(&frame_buffers, current->edges);
+    linger(names.verify, began_ns);
     warplog_stage_end();
     warplog_pipeline_end(current->run);
 }
@@ -145,40 +175,30 @@ static void intern_names(void) {
     names.edge_pixels = warplog_intern("edge pixels");
 }
 
-/* 0 unless the text is a number from 1 to `limit`. */
-static int parse_count(const char *text, int limit) {
-    char *end = NULL;
-    long count = strtol(text, &end, 10);
-    return *end == '\0' && count >= 1 && count <= limit ? (int)count : 0;
-}
-
 int main(int argc, char **argv) {
-    int frame_count = argc > 1 ? parse_count(argv[1], MAX_FRAMES) : 200;
-    int worker_count = argc > 2 ? parse_count(argv[2], MAX_WORKERS) : 3;
-    require(argc <= 3 && frame_count > 0 && worker_count > 0,
-            "the arguments are [FRAMES [WORKERS]], with at most 64 workers");
-
+    options = parse_options(argc, argv);
     intern_names();
-    require(buffer_pool_create(&frame_buffers, "frames", sizeof(image_row[HEIGHT]), 2 * IN_FLIGHT) &&
-                buffer_pool_create(&scratch_buffers, "scratch", sizeof(image_row[BLURRED_ROWS]),
-                                   worker_count),
-            "out of memory");
+    require(
+        buffer_pool_create(&frame_buffers, "frames", sizeof(image_row[HEIGHT]), 2 * IN_FLIGHT) &&
+            buffer_pool_create(&scratch_buffers, "scratch", sizeof(image_row[BLURRED_ROWS]),
+                               options.workers),
+        "out of memory");
     pthread_t workers[MAX_WORKERS];
-    for (int i = 0; i < worker_count; i++) {
+    for (int i = 0; i < options.workers; i++) {
         require(pthread_create(&workers[i], NULL, work, NULL) == 0, "cannot start a thread");
     }
 
-    process_frames(frame_count);
+    process_frames(options.frames);
 
     pthread_mutex_lock(&queue.lock);
     queue.closed = true;
     pthread_cond_broadcast(&queue.changed);
     pthread_mutex_unlock(&queue.lock);
-    for (int i = 0; i < worker_count; i++) {
+    for (int i = 0; i < options.workers; i++) {
         pthread_join(workers[i], NULL);
     }
     buffer_pool_destroy(&frame_buffers);
     buffer_pool_destroy(&scratch_buffers);
-    printf("%d frames of %d x %d filtered and verified\n", frame_count, WIDTH, HEIGHT);
+    printf("%d frames of %d x %d filtered and verified\n", options.frames, WIDTH, HEIGHT);
     return 0;
 }

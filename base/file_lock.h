@@ -1,5 +1,5 @@
-/* Locks on one byte of a file, as proof that their holder is alive. A lock belongs to the open file:
- * it lasts while any descriptor or mapping of it does, across fork but not exec. */
+/* Locks on one byte of a file, as proof that their holder is alive. A lock belongs to the open
+ * file: it lasts while any descriptor or mapping of it does, across fork but not exec. */
 #ifndef WARPLOG_BASE_FILE_LOCK_H
 #define WARPLOG_BASE_FILE_LOCK_H
 

@@ -1,8 +1,29 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/options.h"
 #include "recorder/collector/supervisor.h"
+#include "store/database.h"
 
 #include <stdio.h>
+
+static const char OUTCOME[] =
+    "SELECT printf('%s (%d)', kind, sum(count)) FROM problems GROUP BY kind UNION ALL "
+    "SELECT 'nothing was recorded: the program used neither CUDA, NVTX nor <warplog.h>' "
+    "WHERE NOT EXISTS (SELECT 1 FROM processes)";
+
+static void announce(const char *path) {
+    fprintf(stderr, "warplog: wrote %s", path);
+    sqlite3 *database = database_open_trace(path, false, &(failure){0});
+    sqlite3_stmt *remarks = NULL;
+    if (database != NULL &&
+        sqlite3_prepare_v2(database, OUTCOME, -1, &remarks, NULL) == SQLITE_OK) {
+        while (sqlite3_step(remarks) == SQLITE_ROW) {
+            fprintf(stderr, "; %s", sqlite3_column_text(remarks, 0));
+        }
+    }
+    fputc('\n', stderr);
+    sqlite3_finalize(remarks);
+    sqlite3_close(database);
+}
 
 int command_record(int count, char **arguments, failure *error) {
     static const char *const full_policies[] = {"wait", "drop", NULL};
@@ -43,5 +64,6 @@ int command_record(int count, char **arguments, failure *error) {
         return run.exit_status ? run.exit_status : STATUS_ERROR;
     }
     *error = (failure){0};
+    announce(run.trace_path);
     return run.exit_status;
 }

@@ -20,7 +20,8 @@ bool trace_input_prepare(const char *path, trace_input *input, failure *error) {
     if (import_recognises(path)) {
         return import_to_scratch(path, input, error);
     }
-    return recovery_catch_up(path, &input->caveat, error) && path_format(input->path, error, "%s", path);
+    return recovery_catch_up(path, &input->caveat, error) &&
+           path_format(input->path, error, "%s", path);
 }
 
 void trace_input_release(trace_input *input) {

@@ -49,13 +49,15 @@ static bool find_library(char library[PATH_MAX], failure *error) {
     }
     *strrchr(self, '/') = '\0';
     return path_format(relative, error, "%s/" LIBRARY_FROM_PROGRAM, self) &&
-           (realpath(relative, library) != NULL || fail_errno(error, errno, "cannot find %s", relative));
+           (realpath(relative, library) != NULL ||
+            fail_errno(error, errno, "cannot find %s", relative));
 }
 
 _Noreturn static void wait_then_execute(int channel, const char *library, char *const *arguments) {
     char spool[PATH_MAX];
     if (recv(channel, spool, sizeof spool, 0) > 0) {
-        if (setenv(SPOOL_VARIABLE, spool, 1) == 0 && setenv("NVTX_INJECTION64_PATH", library, 1) == 0) {
+        if (setenv(SPOOL_VARIABLE, spool, 1) == 0 &&
+            setenv("NVTX_INJECTION64_PATH", library, 1) == 0) {
             execvp(arguments[0], arguments);
         }
         int reason = errno;

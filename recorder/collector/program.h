@@ -1,5 +1,6 @@
-/* The program that `warplog record` runs. It is forked before the trace is made, so that its pid can
- * name the trace and it inherits nothing of the collector's, and is held until the spool is ready. */
+/* The program that `warplog record` runs. It is forked before the trace is made, so that its pid
+ * can name the trace and it inherits nothing of the collector's, and is held until the spool is
+ * ready. */
 #ifndef WARPLOG_RECORDER_COLLECTOR_PROGRAM_H
 #define WARPLOG_RECORDER_COLLECTOR_PROGRAM_H
 

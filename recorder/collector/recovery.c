@@ -49,8 +49,7 @@ static bool read_facts(const char *path, trace_facts *facts, failure *error) {
     return realpath(path, facts->path) != NULL || fail_errno(error, errno, "cannot open %s", path);
 }
 
-/* A spool elsewhere is this trace's only if this is no copy of one that still stands in its place.
- */
+/* A copy of a trace that still stands in its place has no claim to that one's spool. */
 static bool is_own_spool(const trace_facts *facts, const char *folder, bool is_beside) {
     spool_control *control = spool_map_control(folder, NULL);
     if (control == NULL) {

@@ -25,7 +25,8 @@ static void on_signal(int number, siginfo_t *details, void *context) {
     (void)context;
     int saved_errno = errno;
     /* A key at the terminal has signalled the program already. */
-    bool is_from_keyboard = details->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
+    bool is_from_keyboard =
+        details->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
     if (number != SIGCHLD && program_pid == 0) {
         is_told_to_stop = 1;
     } else if (number != SIGCHLD && !is_from_keyboard) {
@@ -79,7 +80,8 @@ static bool collect_from_survivors(collector *running, failure *error) {
         }
         if (is_late && !has_explained) {
             fputs("warplog: the program has ended, but processes that it started are still "
-                  "recording; Ctrl-C stops waiting\n", stderr);
+                  "recording; Ctrl-C stops waiting\n",
+                  stderr);
             has_explained = true;
         }
         if (!collector_step(running, error)) {
@@ -109,12 +111,14 @@ static bool collect(collector *running, supervised_run *run, failure *error) {
     while (reap(&wait_status, healthy ? WNOHANG : 0) && program_pid != 0) {
         healthy = collector_step(running, error);
     }
-    run->exit_status = WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+    run->exit_status =
+        WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
     note_exit(collector_store(running), wait_status, run->exit_status);
     return healthy && collect_from_survivors(running, error) && collector_finish(running, error);
 }
 
-bool supervise(char *const *arguments, collector_options options, supervised_run *run, failure *error) {
+bool supervise(char *const *arguments, collector_options options, supervised_run *run,
+               failure *error) {
     *run = (supervised_run){0};
     held_program program;
     if (!program_hold(&program, arguments, error)) {

@@ -13,6 +13,7 @@ typedef struct {
 
 /* Once the program has started it runs to its end, even if recording fails. Signals sent to this
  * process are passed on to it. */
-bool supervise(char *const *arguments, collector_options options, supervised_run *run, failure *error);
+bool supervise(char *const *arguments, collector_options options, supervised_run *run,
+               failure *error);
 
 #endif

@@ -117,7 +117,7 @@ static void change_holdings(warplog_arena arena, unsigned action, uint64_t addre
     library_lock();
     emit_arena_event(arena, action, ARENA_BYTES, (arena_event){.address = address, .bytes = bytes});
     arena_entry *entry = find_arena(arena);
-    if (entry != NULL) {
+    if (entry != NULL && !tables_are_torn) {
         switch (action) {
         case ARENA_ACTION_RELEASE:
             segments_forget(arena, address);

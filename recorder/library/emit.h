@@ -30,6 +30,7 @@ typedef struct {
     spool_block *block;
     uint32_t generation; /* of `block`, or 0 */
     uint16_t lock_depth;
+    bool is_forking;
     bool is_in_step; /* its last event was not dropped */
 } thread_state;
 

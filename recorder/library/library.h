@@ -11,6 +11,12 @@
 
 void library_lock(void);
 void library_unlock(void);
+void lock_before_fork(void);
+void lock_after_fork_in_parent(void);
+void lock_after_fork_in_child(void);
+/* This process was forked in the middle of a change to the names or arenas, which it therefore must
+ * not use. Its events are counted as dropped. */
+extern bool tables_are_torn;
 
 /* ---- region.c: zeroed memory straight from the kernel ---- */
 

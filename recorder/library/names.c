@@ -73,7 +73,7 @@ void names_define_all(void) {
 }
 
 static warplog_name intern(const char *text, size_t length, uint32_t hash) {
-    if (!keep_slots_half_empty()) {
+    if (tables_are_torn || !keep_slots_half_empty()) {
         return 0;
     }
     warplog_name *slot = find_slot(text, length, hash);

@@ -154,7 +154,7 @@ bool process_spool_ensure(void) {
     spool_control *control = current_control();
     own_spool.number = atomic_fetch_add(&control->numbers_taken, 1) + 1;
     own_spool.block_limit = control->block_limit;
-    spool_header *header = make_files();
+    spool_header *header = tables_are_torn ? NULL : make_files();
     if (header == NULL) {
         cannot_be_made = true;
         return false;

@@ -144,6 +144,8 @@ int warplog_close(void) {
 }
 
 static void after_fork_in_child(void) {
+    lock_after_fork_in_child();
+    library_lock();
     is_opener = false;
     process_spool_leave();
     if (is_recording()) {
@@ -154,7 +156,7 @@ static void after_fork_in_child(void) {
 
 __attribute__((constructor)) static void join_inherited_recording(void) {
     library_lock();
-    pthread_atfork(library_lock, library_unlock, after_fork_in_child);
+    pthread_atfork(lock_before_fork, lock_after_fork_in_parent, after_fork_in_child);
     library_path(); /* now, before the program can change its folder */
     const char *folder = secure_getenv(SPOOL_VARIABLE);
     if (folder != NULL && !is_recording()) {

@@ -2,8 +2,7 @@
  *
  *     TRACE-spool/control    one spool_control, mapped by everyone
  *                 N.events   per process: a spool_header, then blocks of records
- *                 N.names    per process: definitions of names and arenas, appended and never
- * reused
+ *                 N.names    per process: definitions of names and arenas, only appended
  *
  * A block has one owner at a time:
  *
@@ -15,9 +14,9 @@
  * Ordering. Each release store below is paired with an acquire load on the other side.
  *   - A thread writes a record, then stores `used`. What `used` covers never changes, and outlives
  *     any kill, since it is in the page cache.
- *   - A claim writes the block's head, then its ticket, then `last_ticket`. A thread seals one
- * block before it claims the next, so reading the blocks up to `last_ticket` in ticket order gives
- * each thread's records in order.
+ *   - A claim writes the block's head, then its ticket, then `last_ticket`. A thread seals a
+ *     block before it claims the next, so reading the blocks up to `last_ticket` in ticket order
+ *     gives each thread's records in order.
  *   - A definition is written, then `defined_bytes` is stored, and only then can a record use it.
  *
  * Liveness is told by locks, which the kernel drops however a process ends (recorder/spool/sync.h).

@@ -8,12 +8,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(WARPLOG_WERROR "Treat compiler warnings as errors" OFF)
 
 add_compile_definitions(_GNU_SOURCE WARPLOG_VERSION="${PROJECT_VERSION}")
-set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla -Wstrict-prototypes
-             -Wmissing-prototypes)
+set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla)
 if(WARPLOG_WERROR)
     list(APPEND warnings -Werror)
 endif()
-add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings}>")
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>"
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 
 if(WARPLOG_SANITIZE)
     set(sanitize -fsanitize=${WARPLOG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -1,3 +1,4 @@
+enable_language(CXX) # the public headers are tested as C++ too
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
@@ -19,6 +20,10 @@ function(warplog_tests)
         get_filename_component(name ${source} NAME_WE)
         add_executable(${name} ${source})
         target_link_libraries(${name} PRIVATE warplog_test_support ${test_LIBRARIES})
+        if(WARPLOG_SANITIZE STREQUAL "thread" AND NOT "threads" IN_LIST test_LABELS)
+            set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+            continue()
+        endif()
         add_test(NAME ${name} COMMAND ${name})
         set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 300)
     endforeach()

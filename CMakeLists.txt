@@ -24,6 +24,7 @@ add_subdirectory(schema)
 add_subdirectory(store)
 add_subdirectory(recorder)
 add_subdirectory(analyzer)
+include(cmake/install.cmake) # before the samples and tests, whose programs are not installed
 if(WARPLOG_BUILD_SAMPLES)
     add_subdirectory(samples)
 endif()

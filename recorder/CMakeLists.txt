@@ -1,7 +1,7 @@
 set(collector_folder libexec/warplog)
 
 add_library(warplog_headers INTERFACE)
-target_include_directories(warplog_headers INTERFACE include)
+target_include_directories(warplog_headers INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
 file(GLOB spool_sources CONFIGURE_DEPENDS spool/*.c)
 add_library(warplog_spool OBJECT ${spool_sources})

@@ -1,4 +1,11 @@
-if(NOT CUDAToolkit_FOUND)
+# This folder also builds on its own, against an installed warplog.
+cmake_minimum_required(VERSION 3.22)
+project(cuda_sample C)
+
+if(NOT TARGET warplog::warplog)
+    find_package(warplog REQUIRED)
+    find_package(CUDAToolkit 12 REQUIRED)
+elseif(NOT CUDAToolkit_FOUND OR CMAKE_CROSSCOMPILING OR WARPLOG_SANITIZE)
     return()
 endif()
 
@@ -23,5 +30,5 @@ endif()
 enable_language(CUDA)
 
 add_executable(warplog-sample-cuda main.c device_arena.c kernels.cu)
-target_link_libraries(warplog-sample-cuda PRIVATE warplog CUDA::cudart_static)
+target_link_libraries(warplog-sample-cuda PRIVATE warplog::warplog CUDA::cudart_static)
 set_target_properties(warplog-sample-cuda PROPERTIES LINKER_LANGUAGE C)

@@ -1,0 +1,65 @@
+# The parts find each other by relative path, so an installation has the build folder's layout on
+# every distribution, and can be moved.
+include(CMakePackageConfigHelpers)
+
+# Installs every program and shared object of a folder, and of those below it, where it was built.
+function(warplog_install_binaries folder)
+    get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+    foreach(target IN LISTS targets)
+        get_target_property(type ${target} TYPE)
+        if(type STREQUAL "EXECUTABLE")
+            get_target_property(built ${target} RUNTIME_OUTPUT_DIRECTORY)
+        elseif(type MATCHES "SHARED|MODULE")
+            get_target_property(built ${target} LIBRARY_OUTPUT_DIRECTORY)
+        else()
+            continue()
+        endif()
+        file(RELATIVE_PATH destination ${PROJECT_BINARY_DIR} ${built})
+        file(RELATIVE_PATH libraries ${built} ${PROJECT_BINARY_DIR}/lib)
+        set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${libraries}")
+        if(target MATCHES "^warplog(_program)?$")
+            install(TARGETS ${target} EXPORT warplog DESTINATION ${destination})
+        else()
+            install(TARGETS ${target} DESTINATION ${destination})
+        endif()
+    endforeach()
+    get_directory_property(folders DIRECTORY ${folder} SUBDIRECTORIES)
+    foreach(below IN LISTS folders)
+        warplog_install_binaries(${below})
+    endforeach()
+endfunction()
+
+warplog_install_binaries(${PROJECT_SOURCE_DIR})
+
+set_target_properties(warplog_headers PROPERTIES EXPORT_NAME headers)
+set_target_properties(warplog_program PROPERTIES EXPORT_NAME program)
+add_library(warplog::headers ALIAS warplog_headers)
+add_executable(warplog::program ALIAS warplog_program)
+install(TARGETS warplog_headers EXPORT warplog INCLUDES DESTINATION include)
+install(EXPORT warplog NAMESPACE warplog:: FILE warplog-targets.cmake DESTINATION lib/cmake/warplog)
+
+write_basic_package_version_file(warplog-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/warplog-config.cmake ${PROJECT_BINARY_DIR}/warplog-config-version.cmake
+        DESTINATION lib/cmake/warplog)
+configure_file(cmake/warplog.pc.in warplog.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/warplog.pc DESTINATION lib/pkgconfig)
+
+install(DIRECTORY recorder/include/ DESTINATION include)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share OPTIONAL
+        PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY lua/types DESTINATION share/warplog OPTIONAL)
+install(DIRECTORY docs samples DESTINATION share/doc/warplog)
+install(FILES README.md DESTINATION share/doc/warplog OPTIONAL)
+
+if(PROJECT_IS_TOP_LEVEL)
+    set(CPACK_GENERATOR TGZ DEB)
+    set(CPACK_PACKAGE_CONTACT "The warplog project")
+    set(CPACK_PACKAGE_FILE_NAME warplog-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+    set(CPACK_STRIP_FILES ON)
+    set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+    set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+    set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+    # The source package would hold every build folder; `git archive` does that job.
+    set(CPACK_SOURCE_GENERATOR "")
+    include(CPack)
+endif()

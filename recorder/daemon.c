@@ -49,6 +49,7 @@ static collector *start(const launch_request *request) {
         .spool_bytes = request->spool_bytes,
         .overwrite = request->overwrite,
         .drop_when_full = request->drop_when_full,
+        .packed = request->packed,
     };
     failure error = {0};
     collector *running = collector_start(&options, &error);

@@ -1,5 +1,15 @@
+set(reading tables.c packed/decode.c packed/indexed_copy.c packed/module.c packed/plan.c
+            packed/reader.c)
+
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(warplog_store STATIC ${sources})
+add_library(warplog_store STATIC ${sources} ${reading} packed/encode.c)
 warplog_embed(warplog_store schema_files ${PROJECT_SOURCE_DIR}/schema *.sql)
+target_compile_definitions(warplog_store PRIVATE SQLITE_CORE)
 target_link_libraries(warplog_store PUBLIC warplog_base warplog_schema PkgConfig::sqlite
-                                    PRIVATE PkgConfig::utf8proc)
+                                    PRIVATE PkgConfig::utf8proc PkgConfig::zstd m)
+
+# The loadable extension uses the SQLite that loads it, and links none.
+add_library(warplog_packed MODULE ${reading} packed/extension.c)
+set_target_properties(warplog_packed PROPERTIES PREFIX "")
+target_include_directories(warplog_packed SYSTEM PRIVATE ${sqlite_INCLUDE_DIRS})
+target_link_libraries(warplog_packed PRIVATE warplog_base warplog_schema PkgConfig::zstd m)

@@ -2,9 +2,9 @@
  * the batch, which costs far less than binding and stepping a statement for each. */
 #include "store/writer.h"
 
-#include <string.h>
+#include "store/scan.h"
 
-const table_description schema_tables[TABLE_COUNT] = SCHEMA_TABLES;
+#include <string.h>
 
 typedef struct {
     sqlite3_vtab base;
@@ -145,16 +145,21 @@ static bool prepare_insert(store *trace, row_batch *batch, const table_descripti
     return prepared;
 }
 
+static bool insert_rows(store *trace, table_id table) {
+    row_batch *batch = &trace->batches[table];
+    uint32_t used = find_used_columns(batch, &schema_tables[table]);
+    bool prepared = batch->insert != NULL && used == batch->used_columns;
+    batch->used_columns = used;
+    trace->flushing = table;
+    return (prepared || prepare_insert(trace, batch, &schema_tables[table])) &&
+           writer_run(trace, batch->insert);
+}
+
 bool batches_flush(store *trace, table_id table) {
     row_batch *batch = &trace->batches[table];
     if (batch->count > 0 && writer_begin(trace)) {
-        uint32_t used = find_used_columns(batch, &schema_tables[table]);
-        bool prepared = batch->insert != NULL && used == batch->used_columns;
-        batch->used_columns = used;
-        trace->flushing = table;
-        if (prepared || prepare_insert(trace, batch, &schema_tables[table])) {
-            writer_run(trace, batch->insert);
-        }
+        bool as_chunk = trace->is_packed && schema_tables[table].holds_events;
+        (as_chunk ? chunks_write : insert_rows)(trace, table);
     }
     batch->count = 0;
     return !trace->failed;
@@ -177,10 +182,11 @@ void store_append(store *trace, table_id table, const void *row) {
 }
 
 void store_begin_provisional(store *trace, table_id table) {
-    const char *name = schema_tables[table].name;
-    if (batches_flush(trace, table) && writer_begin(trace)) {
-        writer_execute_format(
-            trace, "INSERT INTO provisional_tails SELECT %Q, coalesce(max(rowid), 0) + 1 FROM %s",
-            name, name);
+    if (!batches_flush(trace, table) || !writer_begin(trace)) {
+        return;
     }
+    scan_slice stored;
+    trace->failed = !scan_extent(trace->database, table, &stored, &trace->error);
+    writer_execute_format(trace, "INSERT INTO provisional_tails VALUES (%Q, %lld + 1)",
+                          schema_tables[table].name, (long long)stored.last);
 }

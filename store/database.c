@@ -4,6 +4,7 @@
 #include "base/file_lock.h"
 #include "base/path.h"
 #include "schema/tables.h"
+#include "store/packed/module.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -22,7 +23,8 @@ sqlite3 *database_connect(const char *path, int flags, failure *error) {
         return NULL;
     }
     sqlite3 *database = NULL;
-    if (sqlite3_open_v2(plain, &database, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+    if (sqlite3_open_v2(plain, &database, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK ||
+        packed_register(database) != SQLITE_OK) {
         failure_set(error, 0, "cannot open %s: %s", path, sqlite3_errmsg(database));
         sqlite3_close(database);
         return NULL;
@@ -96,6 +98,16 @@ bool database_meta(sqlite3 *database, const char *key, char *text, size_t size) 
     }
     sqlite3_finalize(statement);
     return found;
+}
+
+bool database_is_finished(sqlite3 *database) {
+    char state[16];
+    return database_meta(database, "state", state, sizeof state) && strcmp(state, "finished") == 0;
+}
+
+bool database_is_packed(sqlite3 *database) {
+    return sqlite3_table_column_metadata(database, "main", "packed_chunks", NULL, NULL, NULL, NULL,
+                                         NULL, NULL) == SQLITE_OK;
 }
 
 bool database_has_writer(const char *path) {

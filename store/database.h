@@ -17,6 +17,9 @@ sqlite3 *database_open_trace(const char *path, bool writable, failure *error);
 /* Copies a value of the `meta` table as text. Returns false if there is none or it does not fit. */
 bool database_meta(sqlite3 *database, const char *key, char *text, size_t size);
 
+bool database_is_finished(sqlite3 *database);
+bool database_is_packed(sqlite3 *database);
+
 /* A live trace's writer locks this byte, which is beyond any that SQLite uses. */
 #define WRITER_LOCK_BYTE ((off_t)1 << 60)
 

@@ -1,15 +1,13 @@
 /* A trace file from creation to its last commit. */
 #include "store/writer.h"
 
-#include "base/embedded.h"
 #include "base/file_lock.h"
 #include "base/path.h"
 #include "store/database.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
-
-extern const embedded_file schema_files[];
 
 enum {
     READER_PATIENCE_MS = 250
@@ -25,7 +23,9 @@ static void disconnect(store *trace) {
         trace->batches[table].insert = NULL;
     }
     sqlite3_finalize(trace->insert_name);
-    trace->insert_name = NULL;
+    sqlite3_finalize(trace->insert_body);
+    sqlite3_finalize(trace->insert_chunk);
+    trace->insert_name = trace->insert_body = trace->insert_chunk = NULL;
     sqlite3_close(trace->database);
     trace->database = NULL;
 }
@@ -35,7 +35,9 @@ static bool create_schema(store *trace) {
     writer_execute(trace, "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
                           "PRAGMA synchronous = OFF; BEGIN");
     for (const embedded_file *file = schema_files; file->name != NULL; file++) {
-        writer_execute(trace, file->text);
+        if (strcmp(file->name, PACKED_SCHEMA_FILE) != 0) {
+            writer_execute(trace, file->text);
+        }
     }
     store_set_meta(trace, "state", "recording");
     return !trace->failed;
@@ -102,6 +104,7 @@ static bool connect_in_place(store *trace, failure *error) {
     if (trace->database == NULL) {
         return false;
     }
+    trace->is_packed = database_is_packed(trace->database);
     if (batches_register(trace)) {
         writer_execute(trace, "PRAGMA synchronous = NORMAL");
     }
@@ -156,6 +159,7 @@ void store_close(store *trace) {
     for (int table = 0; table < TABLE_COUNT; table++) {
         free(trace->batches[table].cells);
     }
+    chunk_encoder_destroy(trace->encoder);
     dictionary_free(&trace->names);
     dictionary_free(&trace->tracks);
     dictionary_free(&trace->shapes);

@@ -1,8 +1,9 @@
 /* Rows leave SQLite as the arguments of an aggregate function, so that the whole scan is one step
- * of one statement. */
+ * of one statement. The stored columns of a packed table are read without SQL. */
 #include "store/scan.h"
 
-#include "store/store.h"
+#include "store/database.h"
+#include "store/packed/reader.h"
 
 enum {
     BATCH_CELLS = 2048
@@ -116,16 +117,60 @@ bool scan_query(sqlite3 *database, const char *expressions, const char *rest,
 
 bool scan_extent(sqlite3 *database, table_id table, scan_slice *whole, failure *error) {
     const char *name = schema_tables[table].name;
-    char *sql = sqlite3_mprintf(
-        "SELECT (SELECT min(rowid) FROM main.%s), (SELECT max(rowid) FROM main.%s)", name, name);
+    const char *format =
+        database_is_packed(database)
+            ? "SELECT 1, max(last_row) FROM main.packed_chunks WHERE event_table = %Q"
+            : "SELECT (SELECT min(rowid) FROM main.%s), (SELECT max(rowid) FROM main.%s)";
+    char *sql = sqlite3_mprintf(format, name, name);
     sqlite3_stmt *statement = start(database, sql, error);
     *whole = (scan_slice){sqlite3_column_int64(statement, 0), sqlite3_column_int64(statement, 1)};
     sqlite3_finalize(statement);
     return statement != NULL;
 }
 
+/* Returns false to end the scan. */
+static bool deliver_chunk(chunk_reader *reader, const int *columns, scan *state) {
+    size_t width = (size_t)state->target->width;
+    for (size_t done = 0; done < reader->chosen_count; done += state->capacity) {
+        size_t left = reader->chosen_count - done;
+        size_t count = left < state->capacity ? left : state->capacity;
+        for (size_t column = 0; column < width; column++) {
+            const cell *values = chunk_reader_column(reader, columns[column]);
+            if (values == NULL) {
+                return false;
+            }
+            values += reader->chosen[done]; /* a slice has no gaps */
+            for (size_t row = 0; row < count; row++) {
+                state->cells[row * width + column] = values[row];
+            }
+        }
+        state->count = count;
+        if (!deliver(state)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool scan_chunks(sqlite3 *database, table_id table, const int *columns, scan_slice slice,
+                        const scan_target *target, failure *error) {
+    scan state = {.target = target, .capacity = BATCH_CELLS / (size_t)target->width};
+    row_bounds bounds = row_bounds_all();
+    bounds.rowids = (value_span){slice.first, slice.last};
+    chunk_reader reader;
+    chunk_reader_open(&reader, database, "main", table);
+    chunk_reader_start(&reader, &bounds);
+    while (chunk_reader_next(&reader) && deliver_chunk(&reader, columns, &state)) {
+    }
+    chunk_reader_close(&reader);
+    return reader.status == SQLITE_OK || fail(error, "%s", reader.error.message);
+}
+
 bool scan_table(sqlite3 *database, table_id table, const int *columns, scan_slice slice,
                 const scan_target *target, failure *error) {
+    if (database_is_packed(database)) {
+        return scan_chunks(database, table, columns, slice, target, error);
+    }
     const table_description *description = &schema_tables[table];
     sqlite3_str *list = sqlite3_str_new(database);
     for (int i = 0; i < target->width; i++) {

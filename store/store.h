@@ -16,19 +16,19 @@
 #define WARPLOG_STORE_STORE_H
 
 #include "base/failure.h"
-#include "schema/tables.h"
+#include "store/tables.h"
 
 #include <stddef.h>
 
 typedef struct store store;
-
-extern const table_description schema_tables[TABLE_COUNT];
 
 /* ---- The file ---- */
 
 /* Writes to a temporary file beside `path`, which takes its name at store_finish or store_go_live.
  * Closing before either leaves nothing behind and any older file as it was. */
 store *store_create(const char *path, bool overwrite, failure *error);
+/* Keeps the event tables as compressed chunks. Only straight after store_create. */
+void store_use_packed_layout(store *trace);
 /* Puts the file in place now. From here on, readers see each commit, and commits survive a kill. */
 bool store_go_live(store *trace, failure *error);
 /* Carries on with a live trace. Fails with EAGAIN unless its writer is gone. */

@@ -65,8 +65,14 @@ static bool remove_provisional_rows(store *trace) {
     bool any = false;
     while ((status = sqlite3_step(select)) == SQLITE_ROW) {
         any = true;
-        writer_execute_format(trace, "DELETE FROM \"%w\" WHERE rowid >= %lld",
-                              sqlite3_column_text(select, 0), sqlite3_column_int64(select, 1));
+        const char *table = (const char *)sqlite3_column_text(select, 0);
+        long long first_row = sqlite3_column_int64(select, 1);
+        if (trace->is_packed) {
+            chunks_remove_from(trace, table, first_row);
+        } else {
+            writer_execute_format(trace, "DELETE FROM \"%w\" WHERE rowid >= %lld", table,
+                                  first_row);
+        }
     }
     if (status != SQLITE_DONE) {
         writer_fail_sqlite(trace);

@@ -3,15 +3,20 @@
 #define WARPLOG_STORE_WRITER_H
 
 #include "base/dictionary.h"
+#include "base/embedded.h"
 #include "base/map.h"
 #include "base/output_file.h"
+#include "store/packed/codec.h"
 #include "store/store.h"
 
 #include <sqlite3.h>
 
 enum {
-    BATCH_ROWS = 4096
+    BATCH_ROWS = CHUNK_ROWS
 };
+
+extern const embedded_file schema_files[];
+#define PACKED_SCHEMA_FILE "packed.sql"
 
 /* Rows on their way into one table. */
 typedef struct {
@@ -36,6 +41,10 @@ struct store {
     ARRAY(int64_t) problem_counts;
     map processes;
     sqlite3_stmt *insert_name;
+
+    bool is_packed;
+    chunk_encoder *encoder;
+    sqlite3_stmt *insert_body, *insert_chunk;
 };
 
 /* Each returns false, having stuck the error to the store. */
@@ -53,6 +62,10 @@ bool writer_run(store *trace, sqlite3_stmt *statement);
 
 bool batches_register(store *trace);
 bool batches_flush(store *trace, table_id table);
+/* Stores a table's batch as a chunk. */
+bool chunks_write(store *trace, table_id table);
+/* `first_row` must be the first of a chunk. */
+bool chunks_remove_from(store *trace, const char *table, long long first_row);
 /* Fills the dictionaries from the file. */
 bool lookups_load(store *trace);
 

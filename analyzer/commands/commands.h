@@ -10,10 +10,14 @@ enum {
     STATUS_ERROR = 2
 };
 
+#define PACKED_HELP "Store events compressed; other SQLite clients then need an extension"
+
 // clang-format off
 #define COMMANDS(COMMAND) \
     COMMAND(record, "Run a program and record it") \
     COMMAND(import, "Turn another profiler's file into a trace") \
+    COMMAND(pack, "Compress a trace") \
+    COMMAND(unpack, "Turn a packed trace into plain rows") \
     /* end of the list */
 // clang-format on
 

@@ -1,40 +1,25 @@
 #include "analyzer/import/import.h"
 #include "analyzer/commands/commands.h"
+#include "analyzer/commands/interruption.h"
 #include "analyzer/commands/options.h"
-#include "base/array.h"
 
-#include <signal.h>
-
-static volatile sig_atomic_t caught_signal;
-
-static void stop_importing(int number) {
-    caught_signal = number;
-    import_interrupt();
-}
-
-/* Lets the import remove its temporary file before a signal has its usual effect. */
-static bool import_tidily(const char *path, const char *output, bool overwrite, failure *error) {
-    static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        if (signal(endings[i], stop_importing) == SIG_IGN) {
-            (void)signal(endings[i], SIG_IGN);
-        }
-    }
-    (void)signal(SIGXFSZ, SIG_IGN);
-    bool done = import_file(path, output, overwrite, error);
-    if (!done && caught_signal != 0) {
-        (void)signal(caught_signal, SIG_DFL);
-        (void)raise(caught_signal);
+static bool import_tidily(const char *path, const char *output, import_options how,
+                          failure *error) {
+    interruption_defer(import_interrupt);
+    bool done = import_file(path, output, how, error);
+    if (!done) {
+        interruption_deliver();
     }
     return done;
 }
 
 int command_import(int count, char **arguments, failure *error) {
     const char *output = NULL;
-    bool overwrite = false;
+    import_options how = {0};
     const option options[] = {
         {"output", 'o', .text = &output, .placeholder = "TRACE", .help = "The trace to write"},
-        {"force", .flag = &overwrite, .help = "Replace an existing file"},
+        {"force", .flag = &how.overwrite, .help = "Replace an existing file"},
+        {"packed", .flag = &how.packed, .help = PACKED_HELP},
         {0},
     };
     const command_syntax syntax = {
@@ -50,6 +35,6 @@ int command_import(int count, char **arguments, failure *error) {
     bool done =
         (count == 1 || fail(error, "import takes one file; try `warplog import FILE -o TRACE`")) &&
         (output != NULL || fail(error, "name the trace to write with -o TRACE")) &&
-        import_tidily(arguments[0], output, overwrite, error);
+        import_tidily(arguments[0], output, how, error);
     return done ? STATUS_DONE : STATUS_ERROR;
 }

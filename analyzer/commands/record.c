@@ -35,6 +35,7 @@ int command_record(int count, char **arguments, failure *error) {
          .help = "The trace (default warplog-%n.db). %p is the program's pid, %h the host, %n the "
                  "first free number, %q{VAR} an environment variable"},
         {"force", .flag = &settings.overwrite, .help = "Replace an existing file"},
+        {"packed", .flag = &settings.packed, .help = PACKED_HELP},
         {"spool-dir", .text = &settings.spool_dir, .placeholder = "FOLDER",
          .help = "Where events wait to be stored (default beside the trace)"},
         {"spool-size", .integer = &spool_bytes, .type = TYPE_BYTES,

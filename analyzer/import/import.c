@@ -170,16 +170,19 @@ static bool check_distinct(const import_job *job, const char *output, failure *e
            fail(error, "cannot write %s: it is the file being imported", output);
 }
 
-bool import_file(const char *path, const char *output, bool overwrite, failure *error) {
+bool import_file(const char *path, const char *output, import_options options, failure *error) {
     import_job job = {.path = path,
                       .on_terminal = isatty(STDERR_FILENO),
                       .next_draw_ns = monotonic_ns() + QUIET_NS};
     if (identify(&job, error) && (job.kind != NULL || fail_unknown_kind(path, error)) &&
         check_distinct(&job, output, error)) {
-        job.trace = store_create(output, overwrite, error);
+        job.trace = store_create(output, options.overwrite, error);
     }
     bool done = false;
     if (job.trace != NULL) {
+        if (options.packed) {
+            store_use_packed_layout(job.trace);
+        }
         store_set_meta(job.trace, "source", job.kind->source);
         done = job.kind->read(path, job.trace, &job, error) && import_progress(&job, 1, error) &&
                store_finish(job.trace, error);

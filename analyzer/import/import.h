@@ -4,12 +4,16 @@
 
 #include "base/failure.h"
 
+typedef struct {
+    bool overwrite, packed;
+} import_options;
+
 /* Whether the content is of a kind that an importer reads. False for a warplog trace, and for a
  * file that can't be read. */
 bool import_recognises(const char *path);
 
 /* The output appears whole or not at all. */
-bool import_file(const char *path, const char *output, bool overwrite, failure *error);
+bool import_file(const char *path, const char *output, import_options options, failure *error);
 
 /* Makes every import stop and fail. Safe in a signal handler. */
 void import_interrupt(void);

@@ -8,7 +8,7 @@ static bool import_to_scratch(const char *path, trace_input *input, failure *err
     input->is_temporary = true;
     if (scratch_folder_create(&input->scratch, error) &&
         path_format(input->path, error, "%s/trace.db", input->scratch.path) &&
-        import_file(path, input->path, false, error)) {
+        import_file(path, input->path, (import_options){.packed = true}, error)) {
         return true;
     }
     trace_input_release(input);

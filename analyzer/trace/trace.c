@@ -32,9 +32,7 @@ static bool prepare(trace *opened, const char *path, failure *error) {
     if (sqlite3_exec(database, "BEGIN; SELECT count(*) FROM main.meta", 0, 0, 0) != SQLITE_OK) {
         return fail(error, "cannot read %s: %s", path, sqlite3_errmsg(database));
     }
-    char state[16];
-    opened->is_finished =
-        database_meta(database, "state", state, sizeof state) && strcmp(state, "finished") == 0;
+    opened->is_finished = database_is_finished(database);
     opened->space = workspace_create(database, error);
     return opened->space != NULL &&
            filters_compile(database, &opened->filters, &opened->sql, error) &&

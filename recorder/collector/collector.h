@@ -24,7 +24,7 @@ typedef struct {
     const char *program;   /* its name, for `meta` */
     const char *spool_dir; /* NULL for beside the trace */
     uint64_t spool_bytes;  /* per process; 0 for the default */
-    bool overwrite, drop_when_full;
+    bool overwrite, drop_when_full, packed;
     bool is_supervised; /* by `warplog record`, as opposed to started by warplog_open */
 } collector_options;
 

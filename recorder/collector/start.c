@@ -69,6 +69,9 @@ static bool start_at(collector *running, const char *path, const collector_optio
         !path_format(running->trace_path, error, "%s%s%s", here, here[0] ? "/" : "", path)) {
         return false;
     }
+    if (options->packed) {
+        store_use_packed_layout(running->trace);
+    }
     running->clock = calibration_end(&origin);
     if (options->overwrite) {
         remove_replaced_spool(running->trace_path);

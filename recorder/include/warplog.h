@@ -54,6 +54,7 @@ typedef struct warplog_options {
     uint64_t spool_bytes;  /* the most that each process may spool; 0 for 256 MiB */
     bool overwrite;        /* replace an existing file */
     bool drop_when_full;   /* drop and count events at once, instead of waiting for room */
+    bool packed;           /* store events compressed, as `warplog record --packed` does */
 } warplog_options;
 
 /* Starts recording this process and its descendants. `path` expands %p, %h, %n and %q{VAR}, and

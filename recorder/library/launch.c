@@ -121,6 +121,7 @@ int launch_collector(const char *path, const warplog_options *options, char fold
     request.pid = getpid();
     request.overwrite = options->overwrite;
     request.drop_when_full = options->drop_when_full;
+    request.packed = options->packed;
     snprintf(request.program, sizeof request.program, "%s", program_invocation_short_name);
     if (snprintf(request.path, PATH_MAX, "%s", path) >= PATH_MAX ||
         snprintf(request.spool_dir, PATH_MAX, "%s", options->spool_dir ? options->spool_dir : "") >=

@@ -11,7 +11,7 @@ typedef struct {
     uint64_t magic; /* SPOOL_MAGIC */
     uint64_t spool_bytes;
     int32_t pid;
-    bool overwrite, drop_when_full;
+    bool overwrite, drop_when_full, packed;
     char program[256];
     char path[PATH_MAX];
     char spool_dir[PATH_MAX]; /* may be empty */

@@ -73,9 +73,7 @@ static void an_unfinished_store_leaves_the_old_file_alone(void **state) {
     assert_string_equal(run_ok("ls -A"), "t.db\n");
 }
 
-static void a_resumed_store_carries_on_from_the_last_commit(void **state) {
-    (void)state;
-    store *trace = create(false);
+static void check_resuming(store *trace) {
     assert_succeeds(store_go_live(trace, &error), error);
     process_row process = PROCESS_ROW_EMPTY;
     process.pid = 7;
@@ -107,6 +105,15 @@ static void a_resumed_store_carries_on_from_the_last_commit(void **state) {
                "lost|5\n1");
     assert_sql("t.db", "PRAGMA journal_mode", "delete");
     assert_string_equal(run_ok("ls -A"), "t.db\n");
+}
+
+static void a_resumed_store_carries_on_from_the_last_commit(void **state) {
+    (void)state;
+    check_resuming(create(false));
+    store *trace = create(true);
+    store_use_packed_layout(trace);
+    check_resuming(trace);
+    assert_sql("t.db", "SELECT count(*) FROM packed_bodies", "2");
 }
 
 static void each_kind_of_wrong_file_is_named(void **state) {

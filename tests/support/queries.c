@@ -1,7 +1,11 @@
 /* Tables as text, from a database or from a report's JSON. */
 #include "tests/support/support.h"
 
-#include <sqlite3.h>
+#include "base/array.h"
+#include "store/packed/module.h"
+#include "tests/support/layouts.h"
+
+#include <string.h>
 
 /* Runs every statement, and returns the rows of all. `json` is bound to any parameter. */
 static const char *tabulate(sqlite3 *database, const char *sql, const char *json) {
@@ -37,19 +41,52 @@ static const char *tabulate(sqlite3 *database, const char *sql, const char *json
     return kept;
 }
 
-const char *query(const char *path, const char *sql) {
+static const char *query_once(const char *path, const char *sql) {
     sqlite3 *database = NULL;
     if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK) {
         fail_msg("cannot open %s", path);
     }
     sqlite3_busy_timeout(database, 10000);
+    assert_int_equal(packed_register(database), SQLITE_OK);
     const char *table = tabulate(database, sql, NULL);
     sqlite3_close(database);
     return table;
 }
 
-const char *query_report(const char *arguments, const char *sql) {
-    const char *json = run_ok("warplog report %s --format json", arguments);
+static void check_layouts_agree(const char *subject, const char *first, const char *second) {
+    size_t line = 0;
+    size_t at = 0;
+    for (; first[at] == second[at] && first[at] != '\0'; at++) {
+        line = first[at] == '\n' ? at + 1 : line;
+    }
+    if (first[at] != second[at]) {
+        fail_msg("the layouts differ on `%.500s`:\n%.500s\nbut the twin gives\n%.500s", subject,
+                 first + line, second + line);
+    }
+}
+
+static bool suits_both_layouts(const char *sql) {
+    static const char *const words[] = {"PRAGMA",  "sqlite_", "packed_", "ATTACH ", "INSERT ",
+                                        "UPDATE ", "DELETE ", "CREATE ", "DROP ",   "ALTER ",
+                                        "REPLACE INTO"};
+    bool suits = uses_both_layouts();
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        suits = suits && strcasestr(sql, words[i]) == NULL;
+    }
+    return suits;
+}
+
+const char *query(const char *path, const char *sql) {
+    /* The twin comes first, as a recording could finish in between. */
+    const char *twin = suits_both_layouts(sql) ? twin_of_trace(path) : NULL;
+    const char *table = query_once(path, sql);
+    if (twin != NULL) {
+        check_layouts_agree(sql, table, query_once(twin, sql));
+    }
+    return table;
+}
+
+static const char *query_json(const char *json, const char *sql) {
     sqlite3 *database = NULL;
     assert_int_equal(sqlite3_open(":memory:", &database), SQLITE_OK);
     const char *create =
@@ -65,4 +102,16 @@ const char *query_report(const char *arguments, const char *sql) {
     const char *table = tabulate(database, sql, NULL);
     sqlite3_close(database);
     return table;
+}
+
+const char *query_report(const char *arguments, const char *sql) {
+    const char *json = run_ok("warplog report %s --format json", arguments);
+    const char *twins = uses_both_layouts() ? twin_arguments(arguments) : NULL;
+    const char *other =
+        twins ? without_twin_paths(run_ok("warplog report %s --format json", twins)) : json;
+    if (strcmp(json, other) != 0) { /* perhaps only in the last digits of a real */
+        const char *everything = "SELECT * FROM report; SELECT * FROM warnings";
+        check_layouts_agree(arguments, query_json(json, everything), query_json(other, everything));
+    }
+    return query_json(json, sql);
 }

@@ -12,6 +12,7 @@
 
 static char scratch_root[PATH_MAX];
 static ARRAY(char *) texts;
+static bool is_one_layout_only;
 
 void test_failed(const char *file, int line, const char *message) {
     _assert_true(0, message, file, line);
@@ -47,6 +48,7 @@ int enter_scratch(void **state) {
         setenv("PATH", format_text("%s/bin:%s/tests/bin:%s", BUILD_DIR, BUILD_DIR, path),
                1);
     }
+    is_one_layout_only = false;
     unsetenv("WARPLOG_REPORT_PATH");
     snprintf(scratch_root, sizeof scratch_root, "%s/warplog-test-XXXXXX",
              getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
@@ -55,6 +57,18 @@ int enter_scratch(void **state) {
     }
     /* A level down, so that captured output is not among the test's own files. */
     return mkdir("work", 0777) == 0 ? chdir("work") : -1;
+}
+
+const char *scratch_path(void) {
+    return scratch_root;
+}
+
+void one_layout_only(void) {
+    is_one_layout_only = true;
+}
+
+bool uses_both_layouts(void) {
+    return !is_one_layout_only;
 }
 
 static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *place) {

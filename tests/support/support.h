@@ -29,6 +29,8 @@
 
 int enter_scratch(void **state);
 int leave_scratch(void **state);
+/* The folder above the test's own, for files that the test should not see. */
+const char *scratch_path(void);
 _Noreturn void test_failed(const char *file, int line, const char *message);
 
 const char *format_text(const char *format, ...) PRINTF_LIKE;
@@ -46,11 +48,17 @@ typedef struct {
 command_result run_command(const char *format, ...) PRINTF_LIKE;
 const char *run_ok(const char *format, ...) PRINTF_LIKE;
 
-/* Reads a database with plain SQLite, as any other client would. */
+/* Both of these repeat themselves on a twin of each finished trace in the other layout, and fail
+ * unless the results are equal. SQL that writes, or asks about the file itself, runs once. */
+
+/* Reads a database with SQLite and the packed tables' module, as any other client would. */
 const char *query(const char *path, const char *sql);
 /* Runs `warplog report ARGUMENTS --format json`, then `sql` on its tables `report` and `warnings`.
  */
 const char *query_report(const char *arguments, const char *sql);
+/* For the rest of a test that damages a trace on purpose. */
+void one_layout_only(void);
+bool uses_both_layouts(void);
 
 void check_contains(const char *text, const char *part, const char *file, int line);
 void check_error(const char *command, const char *part, const char *file, int line);

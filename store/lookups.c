@@ -1,27 +1,12 @@
 /* What is stored once and referred to by id: names, tracks, shapes, arenas, processes, problems. */
 #include "store/writer.h"
 
+#include "base/utf8.h"
+
 #include <string.h>
-#include <utf8proc.h>
 
 /* Above any pid that Linux gives out. */
 #define PID_REUSE_STEP INT64_C(10000000)
-
-/* The length of the character at `text`, or 0 where it is not valid UTF-8 or is a NUL. */
-static size_t character_length(const char *text, size_t available) {
-    utf8proc_int32_t character = 0;
-    utf8proc_ssize_t length =
-        utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)available, &character);
-    return length > 0 && character != 0 ? (size_t)length : 0;
-}
-
-static bool is_clean_text(const char *text, size_t length) {
-    size_t step = 1;
-    for (size_t at = 0; at < length && step > 0; at += step) {
-        step = character_length(text + at, length - at);
-    }
-    return step > 0;
-}
 
 static int64_t add_clean_name(store *trace, const char *text, size_t length) {
     bool added = false;
@@ -39,15 +24,9 @@ static int64_t add_clean_name(store *trace, const char *text, size_t length) {
 }
 
 static int64_t add_repaired_name(store *trace, const char *text, size_t length) {
-    sqlite3_str *repaired = sqlite3_str_new(NULL);
-    for (size_t at = 0; at < length;) {
-        size_t step = character_length(text + at, length - at);
-        sqlite3_str_append(repaired, step ? text + at : "\uFFFD", step ? (int)step : 3);
-        at += step ? step : 1;
-    }
-    char *clean = sqlite3_str_finish(repaired);
+    char *clean = utf8_repair(text, length);
     int64_t id = clean ? add_clean_name(trace, clean, strlen(clean)) : writer_fail_memory(trace);
-    sqlite3_free(clean);
+    free(clean);
     return id;
 }
 
@@ -56,7 +35,7 @@ int64_t store_name_bytes(store *trace, const char *text, size_t length) {
     if (known >= 0) {
         return known + 1;
     }
-    return is_clean_text(text, length) ? add_clean_name(trace, text, length)
+    return utf8_is_clean(text, length) ? add_clean_name(trace, text, length)
                                        : add_repaired_name(trace, text, length);
 }
 

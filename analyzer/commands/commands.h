@@ -15,6 +15,8 @@ enum {
 // clang-format off
 #define COMMANDS(COMMAND) \
     COMMAND(record, "Run a program and record it") \
+    COMMAND(report, "Answer a question about one or more traces") \
+    COMMAND(sql, "Query a trace") \
     COMMAND(import, "Turn another profiler's file into a trace") \
     COMMAND(pack, "Compress a trace") \
     COMMAND(unpack, "Turn a packed trace into plain rows") \

@@ -36,6 +36,10 @@ void spill_destroy(spill *pool) {
     }
 }
 
+void spill_divide(spill *pool, size_t sharers) {
+    pool->budget /= sharers;
+}
+
 size_t spill_budget(const spill *pool) {
     return pool->budget;
 }

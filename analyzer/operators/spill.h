@@ -23,6 +23,7 @@ typedef struct spill spill;
 /* `budget` is the memory for all operators together, of which chunks take half. */
 spill *spill_create(size_t budget);
 void spill_destroy(spill *pool);
+void spill_divide(spill *pool, size_t sharers);
 size_t spill_budget(const spill *pool);
 
 bool spill_check(spill *pool, failure *error);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #define DEFAULT_BUDGET (INT64_C(256) << 20)
 
@@ -45,13 +46,17 @@ static bool read_setting(const char *name, int64_t *value, failure *error) {
            fail(error, "%s must be a positive whole number, not '%s'", name, text);
 }
 
-workspace *workspace_create(sqlite3 *database, failure *error) {
+int workspace_thread_limit(failure *error) {
     cpu_set_t allowed;
     int64_t threads =
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : MAX_WORKERS;
+    return read_setting("WARPLOG_THREADS", &threads, error) ? (int)MIN(threads, MAX_WORKERS) : 0;
+}
+
+workspace *workspace_create(sqlite3 *database, failure *error) {
+    int threads = workspace_thread_limit(error);
     int64_t budget = DEFAULT_BUDGET;
-    if (!read_setting("WARPLOG_MEMORY", &budget, error) ||
-        !read_setting("WARPLOG_THREADS", &threads, error)) {
+    if (threads == 0 || !read_setting("WARPLOG_MEMORY", &budget, error)) {
         return NULL;
     }
     workspace *space = calloc(1, sizeof *space);
@@ -60,9 +65,14 @@ workspace *workspace_create(sqlite3 *database, failure *error) {
         (void)fail_memory(error);
         return NULL;
     }
-    space->workers = threads < MAX_WORKERS ? (int)threads : MAX_WORKERS;
+    space->workers = threads;
     space->database = database;
     return space;
+}
+
+void workspace_divide(workspace *space, int sharers) {
+    space->workers = MAX(space->workers / sharers, 1);
+    spill_divide(space->pool, (size_t)sharers);
 }
 
 void workspace_drop(workspace_entry *entry) {

@@ -47,6 +47,10 @@ struct workspace {
 
 /* Takes its budget and threads from WARPLOG_MEMORY and WARPLOG_THREADS where they are set. */
 workspace *workspace_create(sqlite3 *database, failure *error);
+/* Leaves it its share of both, where several traces are read at once. */
+void workspace_divide(workspace *space, int sharers);
+/* From 1 to MAX_WORKERS, or 0 after a failure. */
+int workspace_thread_limit(failure *error);
 /* Only after its database is closed. */
 void workspace_destroy(workspace *space);
 /* Makes the tables and lookups so far known to a worker's connection. */

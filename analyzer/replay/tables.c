@@ -82,6 +82,10 @@ static const results *results_for(replay_tables *tables, bool fragmentation, fai
     return done ? self.kept : NULL;
 }
 
+bool replay_tables_are_ready(const replay_tables *tables) {
+    return tables->basic.ready || tables->with_fragmentation.ready;
+}
+
 void replay_tables_offer(replay_tables *tables, const replay *run) {
     if (!tables->basic.ready) {
         results_free(&tables->basic);

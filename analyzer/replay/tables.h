@@ -13,6 +13,8 @@ replay_tables *replay_tables_attach(trace *opened, failure *error);
 /* Only after that connection is closed. */
 void replay_tables_destroy(replay_tables *tables);
 
+/* Whether a replay has run, so that `problems` costs none. */
+bool replay_tables_are_ready(const replay_tables *tables);
 /* Keeps the figures of a replay that ran for another purpose, to save running one. */
 void replay_tables_offer(replay_tables *tables, const replay *run);
 

@@ -28,8 +28,6 @@
     METHOD(level) \
     METHOD(lookup) \
     METHOD(nest) \
-    METHOD(report) \
-    METHOD(reports) \
     METHOD(rows) \
     METHOD(sort) \
     METHOD(statistics) \
@@ -47,10 +45,11 @@ trace *script_check_trace(lua_State *lua, int argument);
 /* Raises the failure as a Lua error. */
 int script_raise(lua_State *lua, const failure *error);
 
-/* As `out:warn` and `out:note`. They raise an error when memory runs out. */
+/* As `out:warn`. Raises an error when memory runs out. */
 void script_warn(lua_State *lua, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void script_note(lua_State *lua, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Keeps scripts from the metatable on top of the stack. */
+void script_seal_metatable(lua_State *lua);
 /* Pushes zeroed memory that owns C resources. `release` gets it as argument 1 when it is closed and
  * again when it is collected. Returns the memory, which has one user value. */
 void *script_push_owner(lua_State *lua, size_t size, const char *type_name, lua_CFunction release);

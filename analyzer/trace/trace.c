@@ -4,9 +4,11 @@
 #include "analyzer/replay/tables.h"
 #include "analyzer/trace/filters.h"
 #include "analyzer/trace/fold.h"
+#include "analyzer/trace/guard.h"
 #include "analyzer/trace/input.h"
 #include "store/database.h"
 
+#include <errno.h>
 #include <string.h>
 
 struct trace {
@@ -22,6 +24,7 @@ struct trace {
 
 /* What every connection to the trace needs. */
 static bool equip(trace *opened, sqlite3 *database) {
+    guard_connection(database);
     return scan_register(database) && fold_register(database) &&
            window_register(&opened->window, database) && workspace_share(opened->space, database) &&
            (opened->sql.views == NULL || !sqlite3_exec(database, opened->sql.views, 0, 0, 0));
@@ -49,7 +52,9 @@ trace *trace_open(const char *path, const trace_filters *filters, failure *error
         return NULL;
     }
     opened->filters = *filters;
-    if (trace_input_prepare(path, &opened->input, error)) {
+    bool has_window = filters->to_ns == CELL_NULL || filters->from_ns < filters->to_ns ||
+                      fail(error, "--from must be before --to");
+    if (has_window && trace_input_prepare(path, &opened->input, error)) {
         opened->database = database_open_trace(opened->input.path, false, error);
     }
     if (opened->database == NULL || !prepare(opened, path, error)) {
@@ -81,6 +86,10 @@ const trace_filters *trace_active_filters(const trace *opened) {
 
 const char *trace_caveat(const trace *opened) {
     return opened->input.caveat.message[0] != '\0' ? opened->input.caveat.message : NULL;
+}
+
+bool trace_is_live(const trace *opened) {
+    return !opened->is_finished && opened->input.caveat.code == EINPROGRESS;
 }
 
 workspace *trace_workspace(const trace *opened) {

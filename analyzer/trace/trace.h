@@ -29,6 +29,8 @@ sqlite3 *trace_database(const trace *opened);
 const trace_filters *trace_active_filters(const trace *opened);
 /* Why the trace may lack events, such as that it is still being recorded; NULL if nothing does. */
 const char *trace_caveat(const trace *opened);
+/* Whether its program is still running. */
+bool trace_is_live(const trace *opened);
 
 /* ---- For operators ---- */
 

@@ -1,0 +1,55 @@
+/* A Lua state that holds one report. It belongs to one thread at a time. */
+#ifndef WARPLOG_ANALYZER_SCRIPT_SCRIPT_H
+#define WARPLOG_ANALYZER_SCRIPT_SCRIPT_H
+
+#include "analyzer/result/answer.h"
+#include "analyzer/result/remarks.h"
+#include "analyzer/trace/trace.h"
+
+typedef struct {
+    const char *name;   /* as a script knows it */
+    const char *option; /* as a user types it */
+    const char *help;
+    value_type type;
+    const char **choices; /* NULL, or ending with NULL */
+} report_param;
+
+/* What a report declares. It lives as long as its script. */
+typedef struct {
+    const char *summary, *description;
+    report_param *params;
+    int param_count;
+    outline shape;
+    /* Where the report combines several traces, what `run` gives for each. Else it has no columns.
+     */
+    outline parts;
+} declaration;
+
+typedef struct {
+    const char *name; /* a report's name, or the path of a script */
+    /* NULL, or a module of lua/host that makes a report out of `name`, such as "diff". */
+    const char *maker;
+} report_source;
+
+typedef struct script script;
+
+/* Loads the report and checks its declaration. */
+script *script_open(report_source source, failure *error);
+/* Before the trace that it ran on is closed. */
+void script_close(script *loaded);
+const declaration *script_declaration(const script *loaded);
+
+typedef struct {
+    const value *arguments; /* one for each param; null where the default holds */
+    answer *rows;
+    remarks *said;
+    int trace_index, trace_count;
+} script_call;
+
+bool script_run(script *loaded, trace *opened, const script_call *details, failure *error);
+bool script_combine(script *loaded, answer *parts, const script_call *details, failure *error);
+
+/* Whether `word` names a report or a script. */
+bool script_exists(const char *word);
+
+#endif

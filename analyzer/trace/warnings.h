@@ -1,0 +1,11 @@
+/* What was lost or inconsistent in a trace, which every report tells. */
+#ifndef WARPLOG_ANALYZER_TRACE_WARNINGS_H
+#define WARPLOG_ANALYZER_TRACE_WARNINGS_H
+
+#include "analyzer/result/remarks.h"
+#include "analyzer/trace/trace.h"
+
+/* Call it after the report, whose arena replay it then shares. */
+bool trace_warnings(trace *opened, remarks *said, failure *error);
+
+#endif

@@ -1,0 +1,121 @@
+-- Loads reports and calls them. The program hands it the few functions that need C.
+local declaration = require("host.declaration")
+
+---@class warplog.Natives
+---@field load fun(name: string): function?
+---@field list fun(): table<string, true>
+---@field collect fun(report: table, limit?: integer): warplog.Output, table
+---@field suggest fun(typed: string, candidates: string[]): string
+
+---@param native warplog.Natives
+---@return table
+return function(native)
+  local host = { methods = {}, suggest = native.suggest }
+  local loaded = {}
+
+  ---@return string[]
+  local function names()
+    local list = {}
+    for name in pairs(native.list()) do
+      list[#list + 1] = name
+    end
+    table.sort(list)
+    return list
+  end
+
+  --- What a report's script returns.
+  ---@param name string
+  ---@return any
+  function host.evaluate(name)
+    local chunk = native.load(name)
+    if not chunk then
+      local guess = native.suggest(name, names())
+      guess = guess ~= "" and guess or "; `warplog report --list` lists the reports"
+      error(("no report or file is called '%s'%s"):format(name, guess), 0)
+    end
+    return (chunk())
+  end
+
+  ---@param name string a report's name or a script's path
+  ---@return table
+  function host.load(name)
+    loaded[name] = loaded[name] or declaration.check(host.evaluate(name), name)
+    return loaded[name]
+  end
+
+  --- Every report that loads, and the errors of the scripts that don't. Modules are neither.
+  ---@return table[], string[]
+  function host.all()
+    local reports, errors = {}, {}
+    for _, name in ipairs(names()) do
+      local ok, given = pcall(host.evaluate, name)
+      if ok and type(given) == "table" and given.columns then
+        ok, given = pcall(declaration.check, given, name)
+        loaded[name] = ok and given or nil
+        reports[#reports + 1] = loaded[name]
+      end
+      errors[#errors + 1] = not ok and tostring(given) or nil
+    end
+    return reports, errors
+  end
+
+  ---@param name string
+  ---@param maker? string the module of this folder that makes a report out of `name`
+  ---@return table
+  function host.make(name, maker)
+    return maker and declaration.check(require("host." .. maker)(host, name), maker)
+      or host.load(name)
+  end
+
+  ---@param report table
+  ---@param given table
+  ---@return table
+  local function arguments(report, given)
+    local args = {}
+    for name in pairs(given) do
+      if not report.params.named[name] then
+        error(("the report %s has no param '%s'"):format(report.name, name), 0)
+      end
+    end
+    for _, param in ipairs(report.params) do
+      local value = declaration.argument(param, given[param.name], report.name)
+      args[param.name] = value
+      if value == nil then
+        args[param.name] = param.default
+      end
+    end
+    return args
+  end
+
+  ---@param report table
+  ---@param step "run"|"combine"
+  ---@param trace warplog.Trace
+  ---@param given table
+  ---@param out warplog.Output
+  ---@param number integer of the trace among those of the command
+  ---@param count integer
+  function host.call(report, step, trace, given, out, number, count)
+    host.trace_number, host.trace_count = number, count
+    report[step](trace, arguments(report, given), out)
+  end
+
+  ---@param trace warplog.Trace
+  ---@param name string
+  ---@param args? table
+  ---@param limit? integer
+  ---@return table[], integer, string[]
+  function host.methods.report(trace, name, args, limit)
+    local report = host.load(name)
+    if report.combine then
+      error(("the report %s compares traces, so it gives no rows for one"):format(name), 2)
+    end
+    local out, rows = native.collect(report, limit)
+    report.run(trace, arguments(report, args or {}), out)
+    local count, notes = rows.count or 0, rows.notes or {}
+    rows.count, rows.notes = nil, nil
+    return rows, count, notes
+  end
+
+  host.methods.reports = host.all
+  return host
+end

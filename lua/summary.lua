@@ -1,0 +1,116 @@
+local names = require("warplog.names")
+local units = require("warplog.units")
+
+---@type warplog.Param[]
+local PASSED_ON = {
+  { name = "run", type = "text", help = "The range that is one run of the pipeline" },
+  { name = "skip_runs", type = "integer", help = "Runs to leave out as warm-up" },
+  names.param,
+}
+
+local FACTS = [[
+SELECT max(iif(key = 'source', value, NULL)) AS source, max(iif(key = 'command', value, NULL)) AS command,
+  max(iif(key = 'exit_status', value, NULL)) AS exit_status, max(iif(key = 'end_ns', value, NULL)) AS end_ns,
+  (SELECT count(*) FROM processes) AS processes
+FROM meta]]
+
+---@param trace warplog.Trace
+---@return string
+local function describe(trace)
+  local facts = trace:rows(FACTS)() or {}
+  local parts = {
+    facts.source == "recorded" and ("Recorded from %s"):format(facts.command or "a program")
+      or ("Imported (%s)"):format(facts.source),
+    ("%d process%s"):format(facts.processes, facts.processes == 1 and "" or "es"),
+  }
+  parts[#parts + 1] = tonumber(facts.end_ns) and units.format(tonumber(facts.end_ns), "duration")
+  parts[#parts + 1] = facts.exit_status and ("exit status %s"):format(facts.exit_status)
+  return table.concat(parts, ", ") .. "."
+end
+
+--- What tells a row from the others of its report.
+---@param report table
+---@param row table
+---@return string
+local function label(report, row)
+  local parts = {}
+  for _, column in ipairs(report.columns) do
+    local value = row[column.name]
+    if column.key and value ~= nil and not (column.detail and parts[1]) then
+      parts[#parts + 1] = type(value) == "string" and value or ("%s %s"):format(column.name, value)
+    end
+  end
+  return table.concat(parts, " / ")
+end
+
+---@param trace warplog.Trace
+---@param report table
+---@param args table
+---@param out warplog.Output
+---@return integer rows shown
+local function add_headline(trace, report, args, out)
+  local headline, given = report.headline, {}
+  if headline.when and (trace:value(headline.when) or 0) == 0 then
+    return 0
+  end
+  for _, param in ipairs(report.params) do
+    given[param.name] = args[param.name] or (headline.args or {})[param.name]
+  end
+  local rows, count = trace:report(report.name, given, args.rows or headline.rows or 3)
+  local shown = {}
+  for _, name in ipairs(headline.columns) do
+    for _, row in ipairs(rows) do
+      shown[name] = shown[name] or row[name] ~= nil
+    end
+  end
+  for _, row in ipairs(rows) do
+    for _, name in ipairs(headline.columns) do
+      local column = report.columns.named[name]
+      if shown[name] then
+        out:row({
+          report = report.name,
+          section = count > #rows and ("%s (%d of %d)"):format(report.name, #rows, count) or report.name,
+          name = label(report, row),
+          figure = name,
+          value = row[name],
+          type = row[column.typed_by] or (column.type .. (column.unit and " " .. column.unit or "")),
+        })
+      end
+    end
+  end
+  return #rows
+end
+
+---@type warplog.Report
+return {
+  summary = "The headline of whatever the trace holds",
+  description = "Shows the first rows of each report that declares a headline and has any.",
+  params = {
+    { name = "rows", type = "integer", help = "The most rows of each report" },
+    table.unpack(PASSED_ON),
+  },
+  pivot = { section = "section", row = "name", column = "figure", value = "value" },
+  columns = {
+    { name = "report", type = "text", key = true, help = "The report that has more" },
+    { name = "name", type = "text", key = true, help = "Its row" },
+    { name = "figure", type = "text", key = true, help = "Its column" },
+    { name = "value", type = "any", typed_by = "type", help = "The figure" },
+    { name = "type", type = "text", detail = true, help = "The figure's type, then any unit" },
+    { name = "section", type = "text", detail = true, help = "The report, with its row count" },
+  },
+  run = function(trace, args, out)
+    local reports = {}
+    for _, report in ipairs((trace:reports())) do
+      reports[#reports + 1] = report.headline and not report.combine and report or nil
+    end
+    table.sort(reports, function(left, right)
+      local first, second = left.headline.order or 100, right.headline.order or 100
+      return first < second or (first == second and left.name < right.name)
+    end)
+    local shown = 0
+    for _, report in ipairs(reports) do
+      shown = shown + add_headline(trace, report, args, out)
+    end
+    out:note(describe(trace) .. (shown > 0 and "" or " It holds nothing to report on."))
+  end,
+}

@@ -22,6 +22,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+PEERS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "warplog"
+
 
 class Skipped(Exception):
     """The case lacks something that it needs."""
@@ -114,6 +116,7 @@ class Bench:
         self.quick = quick
         self.runs = runs
         self.rows = []
+        self.appendices = []  # Markdown, printed after the table
 
     def size(self, full, quick):
         return quick if self.quick else full
@@ -144,8 +147,17 @@ class Bench:
             row.target, row.verdict = f"≥ {show(target, 'x')}", self.judge(ratio >= target)
         self.add(row)
 
-    def limit(self, work, unit, ours, at_most=None):
+    def within(self, work, unit, ours, peer, theirs, factor):
+        """For a peer that may be ahead, by up to `factor`."""
+        row = Row(work, f"{peer} {show(theirs, unit)}", show(ours, unit))
+        row.ratio = f"{show(ours / theirs, 'x')} as long"
+        row.target, row.verdict = f"≤ {show(factor, 'x')}", self.judge(ours <= factor * theirs)
+        self.add(row)
+
+    def limit(self, work, unit, ours, at_most=None, at_least=None):
         row = Row(work, warplog=show(ours, unit))
+        if at_least is not None:
+            row.target, row.verdict = f"≥ {show(at_least, unit)}", self.judge(ours >= at_least)
         if at_most is not None:
             row.target, row.verdict = f"≤ {show(at_most, unit)}", self.judge(ours <= at_most)
         self.add(row)
@@ -173,8 +185,7 @@ class Bench:
 
     def conda(self, package):
         """The folder into which a package of conda-forge is installed, once."""
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        prefix = cache / "warplog" / package
+        prefix = PEERS / package
         if not any(prefix.glob(f"conda-meta/{package}-*.json")):
             client = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
             if client is None:
@@ -182,3 +193,10 @@ class Bench:
             self.note(f"installing {package} into {prefix}")
             self.run(f"{client} create -q -y -p '{prefix}' -c conda-forge {package}", timeout=3600)
         return prefix
+
+    def pip(self, package):
+        """A Python that has a package of PyPI, which is installed once."""
+        prefix = PEERS / package
+        self.run(f"test -x '{prefix}/bin/pip' || '{sys.executable}' -m venv '{prefix}'")
+        self.run(f"'{prefix}/bin/pip' install -q {package}", timeout=3600)
+        return prefix / "bin/python"

@@ -69,6 +69,8 @@ def print_table(bench):
     print("| Work | Peer | warplog | Ratio | Target | |\n|---|--:|--:|--:|--:|---|")
     for row in bench.rows:
         print(f"| {' | '.join(vars(row).values())} |")
+    for text in bench.appendices:
+        print(f"\n{text}")
 
 
 def main():

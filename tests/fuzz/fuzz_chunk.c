@@ -22,7 +22,7 @@ static void require(bool holds) {
 
 static chunk_body encode(const cell *rows, size_t count, size_t width) {
     encoder = encoder ? encoder : chunk_encoder_create();
-    chunk_body body;
+    chunk_body body = {0};
     require(encoder != NULL && chunk_encode(encoder, rows, count, width, &body));
     return body;
 }

@@ -20,6 +20,7 @@
 
 /* clang-format off */
 #define TRACE_METHODS(METHOD) \
+    METHOD(blocks) \
     METHOD(drop) \
     METHOD(execute) \
     METHOD(filters) \

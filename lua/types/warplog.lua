@@ -81,4 +81,5 @@
 ---@field level fun(self: warplog.Trace, input: table): string
 ---@field sort fun(self: warplog.Trace, input: table): string
 ---@field lookup fun(self: warplog.Trace, input: table): string
+---@field blocks fun(self: warplog.Trace): string
 ---@field drop fun(self: warplog.Trace, ...: string)

@@ -20,10 +20,10 @@ struct trace_builder {
 /* In the order of their ids. */
 static const char *const range_kinds[] = {"",      "range",       "async_range", "run",
                                           "stage", "async_stage", NULL};
-static const char *const actions[] = {"free",       "alloc",    "fail",         "reserve",
-                                      "release",    "resize",   "capacity",     "reset",
-                                      "checkpoint", "rollback", "defrag_begin", "move",
-                                      "defrag_end", "destroy",  "inherit",      NULL};
+static const char *const actions[] = {
+    "free",    "alloc",      "fail",     "reserve",      "release", "resize",     "capacity",
+    "reset",   "checkpoint", "rollback", "defrag_begin", "move",    "defrag_end", "destroy",
+    "inherit", "extent",     NULL};
 static const char *const layouts[] = {"contiguous", "paged", "opaque", NULL};
 static const char *const graph_sources[] = {"program", "whole", NULL};
 

@@ -6,10 +6,11 @@ target_include_directories(warplog_headers INTERFACE $<BUILD_INTERFACE:${CMAKE_C
 file(GLOB spool_sources CONFIGURE_DEPENDS spool/*.c)
 add_library(warplog_spool OBJECT ${spool_sources})
 target_include_directories(warplog_spool PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(warplog_spool PUBLIC warplog_schema)
 
 file(GLOB collector_sources CONFIGURE_DEPENDS collector/*.c)
 add_library(warplog_collector STATIC ${collector_sources})
-target_link_libraries(warplog_collector PUBLIC warplog_store PRIVATE warplog_spool)
+target_link_libraries(warplog_collector PUBLIC warplog_store PRIVATE warplog_spool stdc++)
 target_compile_definitions(warplog_collector PRIVATE
     LIBRARY_FROM_PROGRAM="../lib/libwarplog.so.0")
 

@@ -35,6 +35,7 @@ bool collector_take_spool(collector *running, failure *error) {
     running->clock = running->control->clock;
     running->block_limit = running->control->block_limit;
     running->is_supervised = running->control->adopts_opens != 0;
+    running->has_window = capture_has_window(&running->control->capture.settings);
     return true;
 }
 
@@ -145,7 +146,7 @@ bool collector_close_if_deserted(collector *running) {
     return file_lock(running->control_file, LOCK_MEMBERS, F_WRLCK);
 }
 
-static void report_losses(collector *running) {
+static void report_losses(collector *running, int64_t end_ns) {
     const spool_control *control = running->control;
     uint64_t dropped = atomic_load(&control->dropped_without_spool);
     if (dropped > 0) {
@@ -156,6 +157,10 @@ static void report_losses(collector *running) {
     if (missing > 0) {
         store_problem(running->trace, "lost processes", CELL_NULL,
                       "their spool files were removed before they were read", missing);
+    }
+    if (running->has_window && !capture_has_opened(&control->capture, end_ns)) {
+        store_problem(running->trace, "capture window never opened", CELL_NULL,
+                      "the program ended before the delay, or never entered the capture range", 1);
     }
     if (!running->is_supervised && !atomic_load(&control->opener_closed)) {
         store_problem(running->trace, "unclean end", CELL_NULL,
@@ -172,10 +177,10 @@ bool collector_finish(collector *running, failure *error) {
         abandon_process(running, running->sources.items[i]);
     }
     abandon_spans(running);
-    report_losses(running);
     int64_t end_ns = running->is_recovering
                          ? running->latest_ns
                          : ticks_to_ns(&running->clock, read_ticks(running->clock.is_counter));
+    report_losses(running, end_ns);
     store_set_meta_integer(running->trace, "end_ns", end_ns);
     static const char *const recovery_keys[] = {"spool", "host", "boot_id"};
     for (size_t i = 0; i < COUNT_OF(recovery_keys); i++) {

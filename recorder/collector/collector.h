@@ -12,6 +12,7 @@
 #ifndef WARPLOG_RECORDER_COLLECTOR_COLLECTOR_H
 #define WARPLOG_RECORDER_COLLECTOR_COLLECTOR_H
 
+#include "recorder/spool/capture.h"
 #include "store/store.h"
 
 #include <sys/types.h>
@@ -26,6 +27,7 @@ typedef struct {
     uint64_t spool_bytes;  /* per process; 0 for the default */
     bool overwrite, drop_when_full, packed;
     bool is_supervised; /* by `warplog record`, as opposed to started by warplog_open */
+    capture_settings capture;
 } collector_options;
 
 /* Lifts the limit on open files, and turns a file size limit into a write error. Children would

@@ -2,6 +2,8 @@
  * definitions again from the start, and the store answers with the same ids. */
 #include "recorder/collector/state.h"
 
+#include "store/gpu_records.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +14,25 @@ enum {
 int64_t name_from_words(collector *running, const uint64_t *words, size_t count) {
     const char *text = (const char *)words;
     return store_name_bytes(running->trace, text, strnlen(text, count * sizeof *words));
+}
+
+char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
+
+static int64_t define_name(collector *running, const uint64_t *record) {
+    const char *text = (const char *)(record + 1);
+    size_t room = (head_words(record[0]) - 1) * sizeof *record;
+    size_t length = strnlen(text, room);
+    if (head_variant(record[0]) == NAME_CALL) {
+        return store_call_name(running->trace, text, length);
+    }
+    /* Without the prefix, a C kernel named `f` would pass for the type `float`. */
+    bool is_mangled =
+        head_variant(record[0]) == NAME_SYMBOL && length < room && strncmp(text, "_Z", 2) == 0;
+    char *demangled = is_mangled ? __cxa_demangle(text, NULL, NULL, NULL) : NULL;
+    int64_t name = demangled ? store_name(running->trace, demangled)
+                             : store_name_bytes(running->trace, text, length);
+    free(demangled);
+    return name;
 }
 
 static int64_t known_name(collector *running, const source *process, uint64_t name) {
@@ -43,7 +64,7 @@ static size_t define_all(collector *running, source *process, const uint64_t *wo
         const uint64_t *record = words + at;
         size_t length = head_words(record[0]);
         if (head_kind(record[0]) == DEFINE_NAME && length >= 2) {
-            int64_t name = name_from_words(running, record + 1, length - 1);
+            int64_t name = define_name(running, record);
             check_memory(running, array_push(&process->names, name));
         } else if (head_kind(record[0]) == DEFINE_ARENA && length >= 4) {
             define_arena(running, process, record);

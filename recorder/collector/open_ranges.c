@@ -25,15 +25,21 @@ lane *find_lane(collector *running, source *process, int64_t thread, int64_t dom
     return lane_at(process, *first);
 }
 
+static void store_range(collector *running, const range_row *row) {
+    if (is_wanted(running, row->start_ns)) {
+        store_append(running->trace, TABLE_RANGE_ROWS, row);
+    }
+}
+
 static void store_ended(collector *running, range_row row, int64_t end_ns) {
     /* Two threads' clock reads are not ordered to the nanosecond. */
     row.duration_ns =
         end_ns > row.start_ns ? (int64_t)((uint64_t)end_ns - (uint64_t)row.start_ns) : 0;
-    store_append(running->trace, TABLE_RANGE_ROWS, &row);
+    store_range(running, &row);
 }
 
 static void store_unfinished(collector *running, int64_t process, const range_row *row) {
-    store_append(running->trace, TABLE_RANGE_ROWS, row);
+    store_range(running, row);
     problem_row problem = {.process = process, .detail = row->name, .count = 1};
     problem.kind = store_name(running->trace, "unfinished range");
     store_problem_row(running->trace, &problem);
@@ -112,6 +118,11 @@ void abandon_thread(collector *running, source *process, int64_t thread) {
 }
 
 void abandon_process(collector *running, source *process) {
+    if (process->header != NULL && atomic_exchange(&process->header->owes_gpu_records, 0)) {
+        store_problem(running->trace, "GPU records lost at the end", process->process,
+                      "the process ended before CUPTI had delivered its last buffers", 1);
+        running->has_changes = true;
+    }
     for (size_t i = 0; i < process->lanes.count; i++) {
         abandon_lane(running, process, &process->lanes.items[i]);
     }
@@ -132,13 +143,13 @@ void store_open_ranges(collector *running) {
         for (size_t j = 0; j < process->lanes.count; j++) {
             const lane *nest = &process->lanes.items[j];
             for (size_t depth = 0; depth < nest->open.count; depth++) {
-                store_append(running->trace, TABLE_RANGE_ROWS, &nest->open.items[depth]);
+                store_range(running, &nest->open.items[depth]);
             }
         }
     }
     for (size_t i = 0; i < running->spans.count; i++) {
         if (is_start(&running->spans.items[i])) {
-            store_append(running->trace, TABLE_RANGE_ROWS, &running->spans.items[i].row);
+            store_range(running, &running->spans.items[i].row);
         }
     }
 }

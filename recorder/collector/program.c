@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define CUDA_VARIABLE "CUDA_INJECTION64_PATH"
+
 static bool is_executable(const char *path) {
     struct stat file;
     if (stat(path, &file) != 0) {
@@ -53,11 +55,13 @@ static bool find_library(char library[PATH_MAX], failure *error) {
             fail_errno(error, errno, "cannot find %s", relative));
 }
 
-_Noreturn static void wait_then_execute(int channel, const char *library, char *const *arguments) {
+_Noreturn static void wait_then_execute(int channel, const char *library, bool injects_cuda,
+                                        char *const *arguments) {
     char spool[PATH_MAX];
     if (recv(channel, spool, sizeof spool, 0) > 0) {
         if (setenv(SPOOL_VARIABLE, spool, 1) == 0 &&
-            setenv("NVTX_INJECTION64_PATH", library, 1) == 0) {
+            setenv("NVTX_INJECTION64_PATH", library, 1) == 0 &&
+            (!injects_cuda || setenv(CUDA_VARIABLE, library, 1) == 0)) {
             execvp(arguments[0], arguments);
         }
         int reason = errno;
@@ -66,7 +70,7 @@ _Noreturn static void wait_then_execute(int channel, const char *library, char *
     _exit(127);
 }
 
-bool program_hold(held_program *program, char *const *arguments, failure *error) {
+bool program_hold(held_program *program, char *const *arguments, bool traces_cuda, failure *error) {
     char library[PATH_MAX];
     int channels[2];
     if (!check_program(arguments[0], error) || !find_library(library, error)) {
@@ -75,10 +79,13 @@ bool program_hold(held_program *program, char *const *arguments, failure *error)
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channels) != 0) {
         return fail_errno(error, errno, "cannot run %s", arguments[0]);
     }
-    *program = (held_program){fork(), channels[0], arguments[0]};
+    const char *injected = getenv(CUDA_VARIABLE);
+    bool has_rival = traces_cuda && injected != NULL && *injected != '\0' &&
+                     strstr(injected, "/libwarplog.") == NULL;
+    *program = (held_program){fork(), channels[0], arguments[0], has_rival};
     if (program->pid == 0) {
         close(channels[0]);
-        wait_then_execute(channels[1], library, arguments);
+        wait_then_execute(channels[1], library, traces_cuda && !has_rival, arguments);
     }
     bool forked = program->pid > 0 || fail_errno(error, errno, "cannot run %s", arguments[0]);
     close(channels[1]);

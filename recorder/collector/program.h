@@ -12,10 +12,11 @@ typedef struct {
     pid_t pid;
     int channel;
     const char *name;
+    bool has_rival; /* another tool has claimed CUDA's injection, and keeps it */
 } held_program;
 
 /* Fails, having started nothing, if `arguments[0]` is no executable file. */
-bool program_hold(held_program *program, char *const *arguments, failure *error);
+bool program_hold(held_program *program, char *const *arguments, bool traces_cuda, failure *error);
 /* Lets it run in the recording of `spool`. Fails if it could not be executed. */
 bool program_release(held_program *program, const char *spool, failure *error);
 void program_cancel(held_program *program);

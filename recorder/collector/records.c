@@ -144,12 +144,40 @@ static void store_end(const record *event) {
 static void store_mark(const record *event) {
     range_row range = beginning(event, 3);
     mark_row row = {.track = range.track, .start_ns = range.start_ns, .name = range.name};
-    store_append(event->running->trace, TABLE_MARK_ROWS, &row);
+    if (is_wanted(event->running, row.start_ns)) {
+        store_append(event->running->trace, TABLE_MARK_ROWS, &row);
+    }
 }
 
 static void report_damage(const record *event) {
     store_problem(event->running->trace, "damaged spool", event->process->process,
                   "records could not be read", 1);
+}
+
+/* Reads all of a row's words but its first column, and returns its track. */
+static track_row read_row(const record *event, cell *cells) {
+    const table_description *table = &schema_tables[head_variant(event->head)];
+    for (int column = 1; column <= (int)head_words(event->head) - ROW_COLUMNS; column++) {
+        uint64_t word = event->words[ROW_COLUMNS + column - 1];
+        bool is_name = column < table->column_count && table->columns[column].role == COLUMN_NAME;
+        cells[column].integer = is_name ? name_of(event, word) : (int64_t)word;
+    }
+    track_row track = plain_track(event);
+    int32_t device = (int32_t)head_argument(event->head);
+    track.device = device < 0 ? CELL_NULL : device;
+    track.stream = (int64_t)event->words[ROW_STREAM];
+    if (event->words[ROW_THREAD] != THIS_THREAD) {
+        track.thread = (int64_t)event->words[ROW_THREAD];
+    }
+    return track;
+}
+
+/* A graph launch belongs to the window in which the host made it. A profile is a running total. */
+static bool is_row_wanted(const collector *running, unsigned table, const cell *cells) {
+    const cell *launch = &cells[offsetof(graph_row, launch_ns) / sizeof(cell)];
+    const cell *time =
+        table == TABLE_GRAPH_ROWS && launch->integer != CELL_NULL ? launch : &cells[1];
+    return table == TABLE_PROFILE_ROWS || is_wanted(running, time->integer);
 }
 
 static void store_row(const record *event) {
@@ -159,21 +187,22 @@ static void store_row(const record *event) {
         report_damage(event);
         return;
     }
-    track_row track = plain_track(event);
-    int32_t device = (int32_t)head_argument(event->head);
-    track.device = device < 0 ? CELL_NULL : device;
-    track.stream = (int64_t)event->words[ROW_STREAM];
-    if (event->words[ROW_THREAD] != THIS_THREAD) {
-        track.thread = (int64_t)event->words[ROW_THREAD];
+    cell cells[SCHEMA_MAX_COLUMNS] = {0};
+    track_row track = read_row(event, cells);
+    if (is_row_wanted(event->running, table, cells)) {
+        cells[0].integer = store_track(event->running->trace, &track);
+        store_append(event->running->trace, (table_id)table, cells);
     }
-    cell cells[SCHEMA_MAX_COLUMNS];
-    cells[0].integer = store_track(event->running->trace, &track);
-    for (int column = 1; column < schema_tables[table].column_count; column++) {
-        uint64_t word = event->words[ROW_COLUMNS + column - 1];
-        bool is_name = schema_tables[table].columns[column].role == COLUMN_NAME;
-        cells[column].integer = is_name ? name_of(event, word) : (int64_t)word;
+}
+
+static void store_cupti_row(const record *event) {
+    unsigned table = head_variant(event->head);
+    spooled_row row;
+    if (head_words(event->head) != ROW_COLUMNS + gpu_row_size(table) / sizeof(cell) - 1 ||
+        !store_gpu_row(event->running, event->process, (table_id)table, read_row(event, row.cells),
+                       &row)) {
+        report_damage(event);
     }
-    store_append(event->running->trace, (table_id)table, cells);
 }
 
 static void store_thread_name(const record *event) {
@@ -224,6 +253,7 @@ static const struct {
     [RECORD_PROBLEM] = {store_reported_problem, 3},
     [RECORD_WAIT] = {store_wait, 3},
     [RECORD_RESTART] = {restart_thread, 1},
+    [RECORD_GPU_ROW] = {store_cupti_row, ROW_COLUMNS},
 };
 
 void store_records(collector *running, source *process, int64_t thread, const uint64_t *words,

@@ -90,6 +90,7 @@ static bool write_control(const collector *running, const collector_options *opt
     control.block_limit = (uint32_t)blocks;
     control.drop_when_full = options->drop_when_full;
     control.adopts_opens = options->is_supervised;
+    control.capture.settings = options->capture;
     memcpy(control.trace_path, running->trace_path, PATH_MAX);
     if (getrandom(&control.recording_id, sizeof control.recording_id, 0) < 0) {
         return fail_errno(error, errno, "cannot get a random number");

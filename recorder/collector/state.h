@@ -76,7 +76,7 @@ struct collector {
     /* Copies, which a stray write by a recorded program can't change. */
     tick_clock clock;
     uint32_t block_limit;
-    bool is_supervised, is_recovering;
+    bool is_supervised, is_recovering, has_window;
 
     ARRAY(source *) sources;
     map source_numbers;
@@ -96,6 +96,11 @@ struct collector {
 static inline bool check_memory(collector *running, bool allocated) {
     running->is_out_of_memory |= !allocated;
     return allocated;
+}
+
+/* Whether a timing event that starts then is to be stored. */
+static inline bool is_wanted(const collector *running, int64_t start_ns) {
+    return !running->has_window || capture_is_open(&running->control->capture, start_ns);
 }
 
 /* ---- collector.c ---- */
@@ -154,6 +159,14 @@ const source_arena *source_find_arena(collector *running, source *process, uint3
 int64_t name_from_words(collector *running, const uint64_t *words, size_t count);
 void store_records(collector *running, source *process, int64_t thread, const uint64_t *words,
                    size_t count);
+
+/* ---- gpu_rows.c ---- */
+
+/* Of the row in a RECORD_GPU_ROW, or 0 where the table has none. */
+size_t gpu_row_size(unsigned table);
+/* False if the row names an arena that is unknown. */
+bool store_gpu_row(collector *running, source *process, table_id table, track_row track,
+                   spooled_row *row);
 
 /* ---- open_ranges.c ---- */
 

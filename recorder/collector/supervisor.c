@@ -121,7 +121,7 @@ bool supervise(char *const *arguments, collector_options options, supervised_run
                failure *error) {
     *run = (supervised_run){0};
     held_program program;
-    if (!program_hold(&program, arguments, error)) {
+    if (!program_hold(&program, arguments, options.capture.traces_cuda, error)) {
         return false;
     }
     collector_prepare_process();
@@ -136,6 +136,10 @@ bool supervise(char *const *arguments, collector_options options, supervised_run
         return false;
     }
     snprintf(run->trace_path, sizeof run->trace_path, "%s", collector_trace_path(running));
+    if (program.has_rival) {
+        store_problem(collector_store(running), PROBLEM_RIVAL, CELL_NULL,
+                      "CUDA_INJECTION64_PATH names another tool, so no GPU work was recorded", 1);
+    }
     watch_signals(running, program.pid);
     bool recorded = program_release(&program, collector_spool(running), error);
     if (recorded) {

@@ -152,13 +152,18 @@ typedef struct warplog_graph_timing {
     int64_t start_ns;    /* when the device began */
     int64_t duration_ns; /* on the device */
     int64_t operations;  /* inside this launch, as the program counts them */
+    int64_t correlation; /* from warplog_graph_correlation, so that the launch counts once */
 } warplog_graph_timing;
 
 #define WARPLOG_GRAPH_TIMING_INIT                                                                  \
     {sizeof(warplog_graph_timing), 0, 0, WARPLOG_UNKNOWN, 0, WARPLOG_UNKNOWN, WARPLOG_UNKNOWN,     \
-     WARPLOG_UNKNOWN, WARPLOG_UNKNOWN}
+     WARPLOG_UNKNOWN, WARPLOG_UNKNOWN, WARPLOG_UNKNOWN}
 
 WARPLOG_FUNCTION(int64_t, warplog_thread_id(void))
+/* Whether `warplog record` is tracing this process's CUDA calls, so that you need not. */
+WARPLOG_FUNCTION(bool, warplog_traces_cuda(void))
+/* Call it once, right after cudaGraphLaunch. WARPLOG_UNKNOWN unless that launch was traced. */
+WARPLOG_FUNCTION(int64_t, warplog_graph_correlation(void))
 WARPLOG_PROCEDURE(warplog_graph_record(const warplog_graph_timing *timing))
 /* Records a call that this thread made into a GPU API. One whose name ends in "Synchronize" counts
  * as blocked on the device. */

@@ -54,7 +54,7 @@ static inline cudaError_t warplog_cuda_graph_launch(warplog_name name, cudaGraph
 static inline void warplog_cuda_synchronized(const char *call, int64_t start_ns) {
     if (warplog_is_recording() && start_ns != WARPLOG_UNKNOWN) {
         int64_t end_ns = warplog_now();
-        if (end_ns >= start_ns) {
+        if (end_ns >= start_ns && !warplog_traces_cuda()) {
             warplog_api_call(warplog_intern(call), start_ns, end_ns - start_ns);
         }
         warplog_cuda_poll();

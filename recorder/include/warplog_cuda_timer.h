@@ -127,6 +127,7 @@ static inline cudaError_t warplog_timer_launch(warplog_name name, cudaGraphExec_
         timer->timing.thread = warplog_thread_id();
         timer->timing.launch_ns = launch_ns;
         timer->timing.operations = operations;
+        timer->timing.correlation = warplog_graph_correlation();
         warplog_timer_hand_back(pool, timer, timed);
         warplog_timer_poll();
     }

@@ -18,7 +18,8 @@ arena_table arenas;
 
 static void define(const arena_entry *entry) {
     arena_state state = entry->generation == current_generation() ? ARENA_NEW : ARENA_IN_USE;
-    const int64_t words[] = {entry->device, (int64_t)atomic_load(&entry->next_sequence),
+    const int64_t words[] = {trace_device(entry->device),
+                             (int64_t)atomic_load(&entry->next_sequence),
                              entry->is_destroyed ? ARENA_DESTROYED : state};
     process_spool_define(record_head(DEFINE_ARENA, entry->layout, entry->name, 4), words,
                          sizeof words);

@@ -23,12 +23,15 @@ typedef struct {
      * that threads hold. */
     _Atomic uint32_t generation;
     _Atomic bool ticks_are_cycles;
+    _Atomic bool traces_cuda;       /* CUPTI is recording calls and GPU work */
+    _Atomic uint32_t watched_range; /* the name of the capture range, or 0 */
     spool_control *_Atomic control;
 } recording_state;
 
 typedef struct {
     spool_block *block;
-    uint32_t generation; /* of `block`, or 0 */
+    uint32_t generation;       /* of `block`, or 0 */
+    int64_t graph_correlation; /* of its latest graph launch that CUPTI traced, or 0 */
     uint16_t lock_depth;
     bool is_forking;
     bool is_in_step; /* its last event was not dropped */
@@ -104,5 +107,15 @@ static inline void write_text(uint64_t *words, const char *text, size_t length) 
  * warplog_now. The collector makes its track. `thread` may be THIS_THREAD or CELL_NULL. */
 void emit_row(table_id table, const void *row, size_t size, int device, int64_t stream,
               int64_t thread);
+/* The same for what gpu_row_size lists, which no capture window keeps out. */
+void emit_gpu_row(table_id table, const void *row, size_t size, int device, int64_t stream,
+                  int64_t thread);
+
+/* As warplog_intern, for text that the collector is to tidy. */
+uint32_t intern_as(const char *text, name_form form);
+
+/* The trace's number for one of this process's CUDA devices. */
+int trace_device(int ordinal);
+void set_trace_device(int ordinal, int number);
 
 #endif

@@ -6,17 +6,49 @@
 
 _Static_assert(WARPLOG_UNKNOWN == CELL_NULL, "unknown values are stored as they come");
 
-void emit_row(table_id table, const void *row, size_t size, int device, int64_t stream,
-              int64_t thread) {
+/* The trace's number less the process's own. */
+static _Atomic int device_shifts[CAPTURE_DEVICE_LIMIT];
+
+int trace_device(int ordinal) {
+    bool is_listed = ordinal >= 0 && ordinal < CAPTURE_DEVICE_LIMIT;
+    return is_listed ? ordinal + atomic_load(&device_shifts[ordinal]) : ordinal;
+}
+
+void set_trace_device(int ordinal, int number) {
+    atomic_store(&device_shifts[ordinal], number - ordinal);
+}
+
+static void emit_row_as(record_kind kind, table_id table, const void *row, size_t size, int device,
+                        int64_t stream, int64_t thread) {
     size_t column_bytes = size - sizeof(cell);
     record_slot slot;
-    if (record_begin(&slot, RECORD_ROW, table, (uint32_t)device,
+    if (record_begin(&slot, kind, table, (uint32_t)trace_device(device),
                      ROW_COLUMNS + column_bytes / sizeof(cell))) {
         slot.words[ROW_THREAD] = (uint64_t)thread;
         slot.words[ROW_STREAM] = (uint64_t)stream;
         memcpy(slot.words + ROW_COLUMNS, (const cell *)row + 1, column_bytes);
         record_publish(slot);
     }
+}
+
+void emit_row(table_id table, const void *row, size_t size, int device, int64_t stream,
+              int64_t thread) {
+    emit_row_as(RECORD_ROW, table, row, size, device, stream, thread);
+}
+
+void emit_gpu_row(table_id table, const void *row, size_t size, int device, int64_t stream,
+                  int64_t thread) {
+    emit_row_as(RECORD_GPU_ROW, table, row, size, device, stream, thread);
+}
+
+bool warplog_traces_cuda(void) {
+    return atomic_load(&recording.traces_cuda);
+}
+
+int64_t warplog_graph_correlation(void) {
+    int64_t correlation = this_thread.graph_correlation;
+    this_thread.graph_correlation = 0;
+    return correlation != 0 ? correlation : WARPLOG_UNKNOWN;
 }
 
 int64_t warplog_now(void) {
@@ -82,6 +114,7 @@ void warplog_graph_record(const warplog_graph_timing *timing) {
         row.source = GRAPH_SOURCE_PROGRAM;
         row.launch_ns = timing->launch_ns;
         row.operations = timing->operations;
+        row.correlation = timing->correlation;
         emit_row(TABLE_GRAPH_ROWS, &row, sizeof row, timing->device, timing->stream,
                  timing->thread);
     }

@@ -8,6 +8,7 @@ typedef struct {
     size_t offset; /* in `texts` */
     uint32_t length, hash;
     uint32_t first_arena;
+    name_form form;
 } name_entry;
 
 static region texts, entries, slots;
@@ -62,7 +63,7 @@ static bool keep_slots_half_empty(void) {
 
 static void define(warplog_name name) {
     const name_entry *entry = entry_of(name);
-    process_spool_define(record_head(DEFINE_NAME, 0, 0, 1 + text_words(entry->length)),
+    process_spool_define(record_head(DEFINE_NAME, entry->form, 0, 1 + text_words(entry->length)),
                          text_of(entry), entry->length);
 }
 
@@ -72,7 +73,7 @@ void names_define_all(void) {
     }
 }
 
-static warplog_name intern(const char *text, size_t length, uint32_t hash) {
+static warplog_name intern(const char *text, size_t length, uint32_t hash, name_form form) {
     if (tables_are_torn || !keep_slots_half_empty()) {
         return 0;
     }
@@ -80,8 +81,8 @@ static warplog_name intern(const char *text, size_t length, uint32_t hash) {
     if (*slot == 0 && region_reserve(&texts, text_bytes + length + 1) &&
         region_reserve(&entries, ((size_t)name_count + 1) * sizeof(name_entry))) {
         *slot = ++name_count;
-        *entry_of(*slot) =
-            (name_entry){.offset = text_bytes, .length = (uint32_t)length, .hash = hash};
+        *entry_of(*slot) = (name_entry){
+            .offset = text_bytes, .length = (uint32_t)length, .hash = hash, .form = form};
         memcpy((char *)texts.bytes + text_bytes, text, length);
         text_bytes += length;
         define(*slot);
@@ -89,14 +90,18 @@ static warplog_name intern(const char *text, size_t length, uint32_t hash) {
     return *slot;
 }
 
-warplog_name warplog_intern(const char *text) {
+uint32_t intern_as(const char *text, name_form form) {
     if (text == NULL) {
         return 0;
     }
     size_t length = strnlen(text, SPOOL_TEXT_LIMIT);
-    uint32_t hash = (uint32_t)XXH3_64bits(text, length);
+    uint32_t hash = (uint32_t)XXH3_64bits(text, length) + form; /* so forms never match */
     library_lock();
-    warplog_name name = intern(text, length, hash);
+    warplog_name name = intern(text, length, hash, form);
     library_unlock();
     return name;
+}
+
+warplog_name warplog_intern(const char *text) {
+    return intern_as(text, NAME_PLAIN);
 }

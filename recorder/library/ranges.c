@@ -18,6 +18,9 @@ void emit_end(uint64_t span) {
         slot.words[2] = span;
         record_publish(slot);
     }
+    if (watches_ranges()) {
+        capture_range_end(span);
+    }
 }
 
 void emit_thread_name(int64_t thread, uint32_t name) {

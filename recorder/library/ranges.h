@@ -2,7 +2,7 @@
 #ifndef WARPLOG_RECORDER_LIBRARY_RANGES_H
 #define WARPLOG_RECORDER_LIBRARY_RANGES_H
 
-#include "recorder/library/emit.h"
+#include "recorder/library/capture_range.h"
 
 /* An interned name, or else text. Text is copied into the record and not kept in the process, so a
  * program may give every range a name of its own. */
@@ -16,6 +16,9 @@ static inline __attribute__((always_inline)) void emit_beginning(record_kind kin
                                                                  unsigned track_kind,
                                                                  range_label label, uint64_t scope,
                                                                  uint64_t span) {
+    if (watches_ranges()) {
+        capture_range_begin(kind, track_kind, label.name, label.text, scope_domain(scope), span);
+    }
     size_t fixed = kind == RECORD_START ? 4 : 3;
     size_t length = label.text ? strnlen(label.text, SPOOL_TEXT_LIMIT) : 0;
     record_slot slot;
@@ -39,6 +42,9 @@ static inline void emit_pop(unsigned track_kind, uint32_t domain) {
     if (record_begin(&slot, RECORD_POP, track_kind, domain, 2)) {
         slot.words[1] = ticks;
         record_publish(slot);
+    }
+    if (watches_ranges()) {
+        capture_range_pop(track_kind, domain);
     }
 }
 

@@ -2,6 +2,7 @@
 #include "recorder/library/library.h"
 
 #include "base/file_lock.h"
+#include "recorder/library/capture_range.h"
 #include "recorder/spool/sync.h"
 
 #include <errno.h>
@@ -41,6 +42,8 @@ static int join(const char *folder) {
     atomic_fetch_add(&control->last_span, last_span);
     atomic_store(&recording.control, control);
     atomic_store(&recording.ticks_are_cycles, control->clock.is_counter != 0);
+    const char *range = control->capture.settings.range;
+    atomic_store(&recording.watched_range, *range ? warplog_intern(range) : 0);
     atomic_store(&recording.generation, ++generations);
     return 0;
 }
@@ -147,6 +150,7 @@ static void after_fork_in_child(void) {
     lock_after_fork_in_child();
     library_lock();
     is_opener = false;
+    capture_range_forget();
     process_spool_leave();
     if (is_recording()) {
         atomic_store(&recording.generation, ++generations);

@@ -24,6 +24,7 @@
 #ifndef WARPLOG_RECORDER_SPOOL_LAYOUT_H
 #define WARPLOG_RECORDER_SPOOL_LAYOUT_H
 
+#include "recorder/spool/capture.h"
 #include "recorder/spool/ticks.h"
 
 #include <limits.h>
@@ -76,6 +77,8 @@ typedef struct {
     /* Numbers that are unique in the trace, so that what one process begins another may end. */
     _Alignas(64) _Atomic uint32_t last_run;
     _Alignas(64) _Atomic uint64_t last_span;
+
+    _Alignas(64) capture_state capture;
 } spool_control;
 
 typedef struct {
@@ -83,6 +86,7 @@ typedef struct {
     int64_t pid, parent_pid, rank, world_size;
     char program[256], host[256];
 
+    _Atomic uint32_t owes_gpu_records; /* CUPTI has yet to be flushed for the last time */
     _Atomic uint64_t dropped;
     _Atomic uint64_t defined_bytes;
     _Atomic uint64_t last_ticket;

@@ -3,6 +3,8 @@
 #ifndef WARPLOG_RECORDER_SPOOL_RECORDS_H
 #define WARPLOG_RECORDER_SPOOL_RECORDS_H
 
+#include "schema/tables.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,9 +21,10 @@ typedef enum {
     RECORD_PROBLEM,     /* ; kind; detail, count */
     RECORD_WAIT,        /* ; ; the ticks before and after a wait for room */
     RECORD_RESTART,     /* the thread is new or has dropped events, so its open ranges can't end */
+    RECORD_GPU_ROW,     /* as RECORD_ROW, for a member of spooled_row */
     RECORD_KIND_COUNT,
 
-    DEFINE_NAME,  /* ; ; text */
+    DEFINE_NAME,  /* name_form; ; text */
     DEFINE_ARENA, /* layout; name; device, first sequence, arena_state */
 } record_kind;
 
@@ -41,6 +44,36 @@ typedef enum {
     ROW_STREAM,
     ROW_COLUMNS
 } row_word;
+
+/* CUPTI's rows, some with what the collector needs to complete them. */
+typedef struct {
+    kernel_row row;
+    shape_row shape;
+} spooled_kernel;
+
+typedef struct {
+    wait_row row;
+    int64_t event_device, event_stream;
+} spooled_wait;
+
+typedef struct {
+    arena_row row;
+    int64_t arena;
+} spooled_memory;
+
+typedef union {
+    cell cells[2 * SCHEMA_MAX_COLUMNS];
+    spooled_kernel kernel;
+    spooled_wait wait;
+    spooled_memory memory;
+    graph_node_row node;
+} spooled_row;
+
+typedef enum {
+    NAME_PLAIN,
+    NAME_SYMBOL, /* to be demangled */
+    NAME_CALL    /* to lose its version suffix */
+} name_form;
 
 /* What an arena had been through when its process joined the recording. */
 typedef enum {

@@ -37,8 +37,9 @@ static int dispatch(int count, char **arguments, failure *error) {
         return STATUS_DONE;
     }
     if (words_find(help_words, arguments[0]) >= 0) {
-        return count == 1 || words_find(help_words, arguments[1]) >= 0 ? print_help()
-                          : dispatch(2, (char *[]){arguments[1], help_option, NULL}, error);
+        return count == 1 || words_find(help_words, arguments[1]) >= 0
+                   ? print_help()
+                   : dispatch(2, (char *[]){arguments[1], help_option, NULL}, error);
     }
     suggestion guess = {.typed = arguments[0]};
     for (const command *entry = commands; entry->name != NULL; entry++) {

@@ -12,9 +12,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define WITHOUT_LOCKS "unix-none"
+
 enum {
     BUSY_TIMEOUT_MS = 10000
 };
+
+/* As on Lustre mounted without `flock`, or NFS with no lock daemon. */
+static bool refuses_locks(sqlite3 *database) {
+    sqlite3_file *file = NULL;
+    int is_reserved = 0;
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    return file->pMethods->xCheckReservedLock(file, &is_reserved) != SQLITE_OK;
+}
+
+bool database_has_locks(sqlite3 *database) {
+    sqlite3_vfs *system = NULL;
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_VFS_POINTER, &system);
+    return system != sqlite3_vfs_find(WITHOUT_LOCKS);
+}
 
 sqlite3 *database_connect(const char *path, int flags, failure *error) {
     /* The prefix keeps SQLite from reading "file:…" or ":memory:" as anything but a file name. */
@@ -23,8 +39,12 @@ sqlite3 *database_connect(const char *path, int flags, failure *error) {
         return NULL;
     }
     sqlite3 *database = NULL;
-    if (sqlite3_open_v2(plain, &database, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK ||
-        packed_register(database) != SQLITE_OK) {
+    int status = sqlite3_open_v2(plain, &database, flags | SQLITE_OPEN_NOMUTEX, NULL);
+    if (status == SQLITE_OK && refuses_locks(database)) {
+        sqlite3_close(database);
+        status = sqlite3_open_v2(plain, &database, flags | SQLITE_OPEN_NOMUTEX, WITHOUT_LOCKS);
+    }
+    if (status != SQLITE_OK || packed_register(database) != SQLITE_OK) {
         failure_set(error, 0, "cannot open %s: %s", path, sqlite3_errmsg(database));
         sqlite3_close(database);
         return NULL;

@@ -10,6 +10,9 @@
 /* Opens any SQLite file by its plain path, with the settings that every connection here shares. */
 sqlite3 *database_connect(const char *path, int flags, failure *error);
 
+/* False where the file system has none. The connection then works without. */
+bool database_has_locks(sqlite3 *database);
+
 /* Opens a trace read-only or read-write. The error tells a missing, empty, foreign, damaged and
  * newer file apart. */
 sqlite3 *database_open_trace(const char *path, bool writable, failure *error);

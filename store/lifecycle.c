@@ -60,7 +60,8 @@ static bool is_replaceable(const char *path, failure *error) {
 
 static bool take_writer_lock(store *trace, const char *path, failure *error) {
     trace->lock_file = open(path, O_RDWR | O_CLOEXEC);
-    return (trace->lock_file >= 0 && file_lock(trace->lock_file, WRITER_LOCK_BYTE, F_WRLCK)) ||
+    return (trace->lock_file >= 0 && (file_lock(trace->lock_file, WRITER_LOCK_BYTE, F_WRLCK) ||
+                                      errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP)) ||
            fail_errno(error, errno, "cannot write %s", trace->file.path);
 }
 
@@ -109,6 +110,10 @@ static bool connect_in_place(store *trace, failure *error) {
         writer_execute(trace, "PRAGMA synchronous = NORMAL");
     }
     return store_check(trace, error);
+}
+
+bool store_has_locks(const store *trace) {
+    return database_has_locks(trace->database);
 }
 
 bool store_go_live(store *trace, failure *error) {

@@ -31,6 +31,7 @@ store *store_create(const char *path, bool overwrite, failure *error);
 void store_use_packed_layout(store *trace);
 /* Puts the file in place now. From here on, readers see each commit, and commits survive a kill. */
 bool store_go_live(store *trace, failure *error);
+bool store_has_locks(const store *trace);
 /* Carries on with a live trace. Fails with EAGAIN unless its writer is gone. */
 store *store_resume(const char *path, failure *error);
 

@@ -6,7 +6,8 @@ add_library(warplog_test_support STATIC ${support_sources})
 target_link_libraries(warplog_test_support PUBLIC warplog_store warplog_headers PkgConfig::cmocka
                                                   Threads::Threads m)
 target_compile_definitions(warplog_test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                                       BUILD_DIR="${PROJECT_BINARY_DIR}")
+                                                       BUILD_DIR="${PROJECT_BINARY_DIR}"
+                                                       IS_SANITIZED=$<BOOL:${WARPLOG_SANITIZE}>)
 
 # Test programs go to a folder of their own, which the tests have on their PATH.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -119,8 +119,8 @@ void help_print_entry(const char *term, const char *meaning) {
             column = 0;
             needs_line = false;
         }
-        column += printf("%*s%.*s", column < HELP_INDENT ? HELP_INDENT - column : 1, "", length,
-                         meaning);
+        column +=
+            printf("%*s%.*s", column < HELP_INDENT ? HELP_INDENT - column : 1, "", length, meaning);
         meaning += length + (meaning[length] != '\0');
     }
     putchar('\n');

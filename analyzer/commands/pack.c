@@ -21,7 +21,8 @@ static int convert(command_syntax syntax, bool packed, int count, char **argumen
         return options_exit_status(error);
     }
     failure caveat = {0};
-    if (!(count == 1 || fail(error, "%s takes one trace; try `warplog %s`", command, syntax.usage)) ||
+    if (!(count == 1 ||
+          fail(error, "%s takes one trace; try `warplog %s`", command, syntax.usage)) ||
         !(output != NULL || fail(error, "name the trace to write with -o TRACE")) ||
         !recovery_catch_up(arguments[0], &caveat, error)) {
         return STATUS_ERROR;

@@ -94,9 +94,9 @@ static bool add_params(reporting *shown, const declaration *declared, failure *e
     }
     for (int i = 0; i < declared->param_count; i++) {
         const report_param *param = &declared->params[i];
-        shown->params[i] = (option){param->option, .parsed = &shown->arguments[i],
-                                    .type = param->type, .choices = param->choices,
-                                    .help = param->help};
+        shown->params[i] =
+            (option){param->option, .parsed = &shown->arguments[i], .type = param->type,
+                     .choices = param->choices, .help = param->help};
     }
     shown->syntax.groups[PARAMS_GROUP].options = shown->params;
     shown->job.arguments = shown->arguments;

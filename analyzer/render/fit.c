@@ -41,8 +41,8 @@ static int spare_room(const grid *cells, const int *widths, int screen_width) {
 
 static void narrow(const grid *cells, const extent *sizes, bool break_titles, int *widths) {
     for (size_t i = 0; i < cells->columns.count; i++) {
-        int content = cells->columns.items[i].is_figure ? sizes[i].cells
-                                                        : MIN(sizes[i].cells, SHORTEST_TEXT);
+        int content =
+            cells->columns.items[i].is_figure ? sizes[i].cells : MIN(sizes[i].cells, SHORTEST_TEXT);
         int title = break_titles ? sizes[i].title_word : sizes[i].title;
         widths[i] = widths[i] ? MAX(content, title) : 0;
     }

@@ -1,5 +1,6 @@
 /* Decides how a grid fits a screen. In turn it clips long texts, drops columns that are all null,
- * turns a grid of few rows on its side, breaks titles after underscores, and drops the last columns.
+ * turns a grid of few rows on its side, breaks titles after underscores, and drops the last
+ * columns.
  */
 #ifndef WARPLOG_ANALYZER_RENDER_FIT_H
 #define WARPLOG_ANALYZER_RENDER_FIT_H

@@ -61,7 +61,8 @@ static bool set_cell(grid *cells, size_t at, const outline *shape, const value *
         }
     }
     if (row[i].kind == VALUE_NULL) {
-        column->is_figure |= shape->columns[i].type != TYPE_TEXT && shape->columns[i].type != TYPE_ANY;
+        column->is_figure |=
+            shape->columns[i].type != TYPE_TEXT && shape->columns[i].type != TYPE_ANY;
         return true;
     }
     column->is_figure |= row[i].kind != VALUE_TEXT;
@@ -97,11 +98,13 @@ typedef struct {
 } pivot_reader;
 
 static bool starts_section(const grid *cells, const pivot_reader *at) {
-    return cells->columns.count == 0 || strcmp(cells->columns.items[0].title, at->section_text) != 0 ||
+    return cells->columns.count == 0 ||
+           strcmp(cells->columns.items[0].title, at->section_text) != 0 ||
            (cells->heading != NULL && strcmp(cells->heading, at->trace_text) != 0);
 }
 
-static bool place_cell(grid *cells, const outline *shape, const value *row, const pivot_reader *at) {
+static bool place_cell(grid *cells, const outline *shape, const value *row,
+                       const pivot_reader *at) {
     if (cells->columns.count == 0) {
         cells->is_section = true;
         if ((at->trace >= 0 && (cells->heading = strdup(at->trace_text)) == NULL) ||

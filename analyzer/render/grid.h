@@ -18,7 +18,8 @@ typedef struct {
 } grid;
 
 /* Hands `show` the one grid of the result, or each section of a pivoted one. */
-bool grid_read(const rendering *job, bool (*show)(const rendering *job, grid *cells, bool is_first));
+bool grid_read(const rendering *job,
+               bool (*show)(const rendering *job, grid *cells, bool is_first));
 
 /* "-" for null. */
 const char *grid_cell(const grid_column *column, size_t row);

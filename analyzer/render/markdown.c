@@ -7,8 +7,7 @@
 /* An underscore between letters or digits means nothing, so most names stay as they are. */
 static void write_escaped(FILE *out, const char *text) {
     for (const char *at = text; *at != '\0'; at++) {
-        bool in_word =
-            at > text && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
+        bool in_word = at > text && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
         bool starts_link = strncmp(at, "://", 3) == 0 ||
                            (*at == '.' && at - text >= 3 && strncmp(at - 3, "www", 3) == 0);
         if (strchr("\\`*[]<>|&~#$@!", *at) != NULL || (*at == '_' && !in_word) || starts_link) {
@@ -59,7 +58,8 @@ static bool show(const rendering *job, grid *cells, bool is_first) {
 }
 
 bool render_markdown(const rendering *job) {
-    static const char *const labels[] = {[REMARK_WARNING] = "**Warning:**", [REMARK_NOTE] = "Note:"};
+    static const char *const labels[] = {
+        [REMARK_WARNING] = "**Warning:**", [REMARK_NOTE] = "Note:"};
     rendering whole = *job;
     whole.most_rows = 0;
     bool done = grid_read(&whole, show);

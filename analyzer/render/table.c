@@ -17,7 +17,8 @@ static int screen_width(FILE *out) {
     if (given > 0) {
         return (int)MIN(given, 10000);
     }
-    return ioctl(fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : WIDTH_OF_A_FILE;
+    return ioctl(fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col
+                                                                     : WIDTH_OF_A_FILE;
 }
 
 /* Spaces are owed rather than written, so that no line ends in them. */
@@ -51,7 +52,8 @@ static void write_titles(FILE *out, const grid *cells, const int *widths) {
     char line[1024];
     int height = 0;
     for (size_t i = 0; i < cells->columns.count; i++) {
-        int lines = widths[i] ? title_line(cells->columns.items[i].title, widths[i], -1, line, 1) : 0;
+        int lines =
+            widths[i] ? title_line(cells->columns.items[i].title, widths[i], -1, line, 1) : 0;
         height = MAX(height, lines);
     }
     for (int left = height; left > 0; left--) {
@@ -75,7 +77,8 @@ static void write_row(const rendering *job, const grid *cells, const int *widths
         if (widths[i] > 0) {
             int indent = cells->is_section && i == 0 ? COLUMN_GAP : 0;
             owed += indent;
-            write_cell(job->out, grid_cell(column, row), widths[i] - indent, column->is_figure, &owed);
+            write_cell(job->out, grid_cell(column, row), widths[i] - indent, column->is_figure,
+                       &owed);
         }
     }
     fputc('\n', job->out);
@@ -83,7 +86,8 @@ static void write_row(const rendering *job, const grid *cells, const int *widths
         const grid_column *column = &cells->columns.items[i];
         if (column->is_prose && (job->wide || !column->is_detail) &&
             column->cells.items[row] != NULL) {
-            text_write_wrapped(job->out, grid_cell(column, row), PROSE_INDENT, screen_width(job->out));
+            text_write_wrapped(job->out, grid_cell(column, row), PROSE_INDENT,
+                               screen_width(job->out));
         }
     }
 }

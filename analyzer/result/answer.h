@@ -8,8 +8,8 @@
 typedef struct answer answer;
 
 /* Its table `parts` has the outline's columns, and `trace_number`, counted from 1. With
- * `trace_names` it also has `trace`, which is then the first column of what is read. The outline and
- * the names must outlive it. */
+ * `trace_names` it also has `trace`, which is then the first column of what is read. The outline
+ * and the names must outlive it. */
 answer *answer_create(const outline *shape, char *const *trace_names, failure *error);
 void answer_destroy(answer *kept);
 sqlite3 *answer_database(const answer *kept);

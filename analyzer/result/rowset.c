@@ -76,7 +76,8 @@ const value *rowset_next(rowset *rows) {
         } else if (type == SQLITE_FLOAT) {
             rows->row[i] = value_real(sqlite3_column_double(rows->statement, i));
         } else {
-            rows->row[i] = type == SQLITE_NULL ? (value){0} : read_text(rows, i, type == SQLITE_BLOB);
+            rows->row[i] =
+                type == SQLITE_NULL ? (value){0} : read_text(rows, i, type == SQLITE_BLOB);
         }
     }
     return rows->status == SQLITE_ROW ? rows->row : NULL;

@@ -60,13 +60,13 @@ typedef struct {
 } unit;
 
 static const unit no_units[] = {{"", 1}, {0}};
-static const unit time_units[] = {
-    {"", 1},      {"ns", 1},   {"us", 1e3L},   {"µs", 1e3L},   {"μs", 1e3L},
-    {"ms", 1e6L}, {"s", 1e9L}, {"min", 60e9L}, {"h", 3600e9L}, {0}};
+static const unit time_units[] = {{"", 1},        {"ns", 1},    {"us", 1e3L}, {"µs", 1e3L},
+                                  {"μs", 1e3L},   {"ms", 1e6L}, {"s", 1e9L},  {"min", 60e9L},
+                                  {"h", 3600e9L}, {0}};
 static const unit byte_units[] = {
-    {"", 1},          {"B", 1},         {"K", 0x1p10L},   {"M", 0x1p20L},   {"G", 0x1p30L},
-    {"T", 0x1p40L},   {"KiB", 0x1p10L}, {"MiB", 0x1p20L}, {"GiB", 0x1p30L}, {"TiB", 0x1p40L},
-    {"kB", 1e3L},     {"MB", 1e6L},     {"GB", 1e9L},     {"TB", 1e12L},    {0}};
+    {"", 1},        {"B", 1},         {"K", 0x1p10L},   {"M", 0x1p20L},   {"G", 0x1p30L},
+    {"T", 0x1p40L}, {"KiB", 0x1p10L}, {"MiB", 0x1p20L}, {"GiB", 0x1p30L}, {"TiB", 0x1p40L},
+    {"kB", 1e3L},   {"MB", 1e6L},     {"GB", 1e9L},     {"TB", 1e12L},    {0}};
 static const unit ratio_units[] = {{"", 1}, {"%", 0.01L}, {0}};
 static const unit rate_units[] = {{"", 1},       {"/s", 1},     {"k/s", 1e3L},
                                   {"M/s", 1e6L}, {"G/s", 1e9L}, {0}};

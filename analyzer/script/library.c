@@ -1,4 +1,5 @@
-/* Finds reports and modules: in the folders of WARPLOG_REPORT_PATH, then among the built-in ones. */
+/* Finds reports and modules: in the folders of WARPLOG_REPORT_PATH, then among the built-in ones.
+ */
 #include "analyzer/script/host.h"
 #include "base/embedded.h"
 #include "base/path.h"
@@ -42,7 +43,8 @@ static bool locate(const char *stem, location *found) {
     for (char folder[PATH_MAX]; next_folder(&rest, folder);) {
         struct stat file;
         for (int upper = 0; upper <= 1; upper++) {
-            if (path_format(found->path, &too_long, "%s/%s.%s", folder, stem, upper ? "LUA" : "lua") &&
+            if (path_format(found->path, &too_long, "%s/%s.%s", folder, stem,
+                            upper ? "LUA" : "lua") &&
                 stat(found->path, &file) == 0) {
                 return true;
             }

@@ -38,7 +38,8 @@ static value read_cell(lua_State *lua, const result_column *column) {
         fits = item.kind != VALUE_TEXT;
         item = fits ? value_boolean(value_as_double(item) != 0) : item;
     } else if (item.kind != VALUE_NULL && column->type != TYPE_ANY) {
-        fits = item.kind != VALUE_BOOLEAN && (item.kind == VALUE_TEXT) == (column->type == TYPE_TEXT);
+        fits =
+            item.kind != VALUE_BOOLEAN && (item.kind == VALUE_TEXT) == (column->type == TYPE_TEXT);
     }
     if (!fits) {
         luaL_error(lua, "the column '%s' is of type %s, but was given a %s", column->name,
@@ -46,7 +47,8 @@ static value read_cell(lua_State *lua, const result_column *column) {
     }
     bool counts = column->type == TYPE_INTEGER || column->type == TYPE_BYTES ||
                   column->type == TYPE_DURATION || column->type == TYPE_TIME;
-    if (counts && item.kind == VALUE_REAL && item.real == floor(item.real) && fabs(item.real) < 0x1p63) {
+    if (counts && item.kind == VALUE_REAL && item.real == floor(item.real) &&
+        fabs(item.real) < 0x1p63) {
         item = value_integer((int64_t)item.real);
     }
     return item;
@@ -142,7 +144,8 @@ void script_warn(lua_State *lua, const char *format, ...) {
 static output *push_new(lua_State *lua, const outline *shape) {
     static const luaL_Reg methods[] = {
         {"row", add_row}, {"warn", warn}, {"note", note}, {"fail", fail_gate}, {0}};
-    output *out = lua_newuserdatauv(lua, sizeof *out + (size_t)shape->count * sizeof(value), COLLECTED);
+    output *out =
+        lua_newuserdatauv(lua, sizeof *out + (size_t)shape->count * sizeof(value), COLLECTED);
     *out = (output){.shape = *shape};
     if (luaL_newmetatable(lua, OUTPUT_TYPE)) {
         luaL_newlib(lua, methods);

@@ -72,8 +72,9 @@ static bool gather(const run *shared, report_outcome *outcome, failure *error) {
         trace_result *result = &shared->results[i];
         const char *path = job->count > 1 ? job->paths[i] : NULL;
         if (done && result->failure != NULL) {
-            done = path && !strstr(result->failure, path) ? fail(error, "%s: %s", path, result->failure)
-                                                          : fail(error, "%s", result->failure);
+            done = path && !strstr(result->failure, path)
+                       ? fail(error, "%s: %s", path, result->failure)
+                       : fail(error, "%s", result->failure);
         }
         done = done && (remarks_merge(&outcome->said, &result->said, path) || fail_memory(error));
         outcome->is_live |= result->is_live;
@@ -83,7 +84,8 @@ static bool gather(const run *shared, report_outcome *outcome, failure *error) {
     return done && (!shared->has_failed || fail_memory(error));
 }
 
-static bool run_on_all(const report_job *job, answer *rows, report_outcome *outcome, failure *error) {
+static bool run_on_all(const report_job *job, answer *rows, report_outcome *outcome,
+                       failure *error) {
     int thread_limit = workspace_thread_limit(error);
     if (thread_limit == 0) {
         return false;

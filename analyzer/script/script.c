@@ -111,9 +111,9 @@ static int call_report(lua_State *lua) {
     lua_getfield(lua, HOST, "call");
     lua_pushvalue(lua, REPORT);
     lua_pushstring(lua, asked->opened ? "run" : "combine");
-    queries_push_trace(lua, asked->opened,
-                       asked->opened ? trace_database(asked->opened) : answer_database(asked->parts),
-                       methods);
+    queries_push_trace(
+        lua, asked->opened,
+        asked->opened ? trace_database(asked->opened) : answer_database(asked->parts), methods);
     lua_newtable(lua);
     for (int i = 0; i < declared->param_count; i++) {
         values_push(lua, asked->call->arguments[i]);

@@ -2,6 +2,7 @@
 #include "recorder/collector/state.h"
 
 #include "base/file_lock.h"
+#include "recorder/collector/writer_link.h"
 #include "recorder/spool/sync.h"
 
 #include <errno.h>
@@ -191,6 +192,7 @@ bool collector_finish(collector *running, failure *error) {
     }
     store_close(running->trace);
     running->trace = NULL;
+    writer_link_remove(running->trace_path);
     spool_folder_remove(running->folder);
     atomic_store(&running->control->finished, 1);
     /* Members that were cut off must not wait for room. */

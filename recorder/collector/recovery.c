@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "recorder/collector/state.h"
+#include "recorder/collector/writer_link.h"
 #include "recorder/spool/sync.h"
 #include "store/database.h"
 
@@ -87,6 +88,7 @@ static bool may_run_elsewhere(const trace_facts *facts) {
 static void tidy(const trace_facts *facts) {
     char folder[PATH_MAX];
     if (find_spool(facts, folder) && spool_collector_is_gone(folder)) {
+        writer_link_remove(facts->path);
         spool_folder_remove(folder);
     }
     if (has_companion(facts->path, "-wal")) {
@@ -99,11 +101,16 @@ static void tidy(const trace_facts *facts) {
     }
 }
 
+static void say_live(failure *caveat, const char *text) {
+    failure_set(caveat, 0, "%s", text);
+    caveat->code = EINPROGRESS;
+}
+
 static bool carry_on(collector *running, failure *caveat, failure *error) {
     int64_t deadline = monotonic_ns() + DYING_TIME;
     while (!collector_close_if_deserted(running)) {
         if (monotonic_ns() > deadline) {
-            failure_set(caveat, 0, "the program is still running, but its collector is not");
+            say_live(caveat, "the program is still running, but its collector is not");
             return collector_drain(running, false, error) && collector_commit(running, error);
         }
         sleep_ns(2 * MILLISECOND);
@@ -121,6 +128,7 @@ static bool recover(const trace_facts *facts, const char *folder, failure *cavea
     }
     running->is_recovering = true;
     memcpy(running->folder, folder, PATH_MAX);
+    memcpy(running->trace_path, facts->path, PATH_MAX);
     bool recovered = collector_take_spool(running, error) &&
                      (running->trace = store_resume(facts->path, error)) != NULL &&
                      snapshot_restore(running, error) && carry_on(running, caveat, error);
@@ -147,10 +155,11 @@ static bool attend(const trace_facts *facts, failure *caveat) {
     }
     if (!find_spool(facts, folder)) {
         failure_set(caveat, 0,
-                    database_has_writer(facts->path)
-                        ? "it is still being recorded"
-                        : "its recording did not finish, and the last events are missing "
-                          "because its spool can't be opened");
+                    "its recording did not finish, and the last events are missing because its "
+                    "spool can't be opened");
+        if (database_has_writer(facts->path)) {
+            say_live(caveat, "it is still being recorded");
+        }
         return false;
     }
     if (recover(facts, folder, caveat, &trouble)) {
@@ -160,7 +169,7 @@ static bool attend(const trace_facts *facts, failure *caveat) {
         failure_set(caveat, 0, "its last events could not be recovered: %s", trouble.message);
         return false;
     }
-    failure_set(caveat, 0, "it is still being recorded");
+    say_live(caveat, "it is still being recorded");
     int result = flush(folder);
     if (result == -EPIPE) {
         sleep_ns(10 * MILLISECOND);
@@ -172,7 +181,7 @@ bool recovery_catch_up(const char *path, failure *caveat, failure *error) {
     trace_facts facts;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         *caveat = (failure){0};
-        if (!read_facts(path, &facts, error)) {
+        if (!writer_link_check(path, error) || !read_facts(path, &facts, error)) {
             return false;
         }
         if (facts.is_finished) {

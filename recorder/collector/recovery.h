@@ -6,7 +6,8 @@
 
 /* A live recording is flushed. One whose collector died is carried on from its spool, and finished
  * if its program is gone too. Where the trace may still lack events, `caveat` says why; otherwise
- * its message is empty. Fails only if `path` is no readable trace. */
+ * its message is empty. Its code is EINPROGRESS while the program runs. Fails only if `path` is no
+ * readable trace. */
 bool recovery_catch_up(const char *path, failure *caveat, failure *error);
 
 #endif

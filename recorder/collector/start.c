@@ -2,6 +2,7 @@
 #include "recorder/collector/state.h"
 
 #include "base/path.h"
+#include "recorder/collector/writer_link.h"
 #include "recorder/spool/sync.h"
 
 #include <errno.h>
@@ -64,6 +65,9 @@ static bool start_at(collector *running, const char *path, const collector_optio
     if (path[0] != '/' && getcwd(here, sizeof here) == NULL) {
         return fail_errno(error, errno, "cannot write %s", path);
     }
+    if (options->overwrite && !writer_link_check(path, error)) {
+        return false;
+    }
     running->trace = store_create(path, options->overwrite, error);
     if (running->trace == NULL ||
         !path_format(running->trace_path, error, "%s%s%s", here, here[0] ? "/" : "", path)) {
@@ -80,7 +84,9 @@ static bool start_at(collector *running, const char *path, const collector_optio
         return false;
     }
     describe(running, options, &origin);
-    return store_go_live(running->trace, error);
+    bool has_locks = store_has_locks(running->trace);
+    return store_go_live(running->trace, error) &&
+           (has_locks || writer_link_make(running->trace_path, running->folder, error));
 }
 
 collector *collector_start(const collector_options *options, failure *error) {

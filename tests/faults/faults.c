@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,43 +21,40 @@ IF_PRESENT void *__interceptor_malloc(size_t size);
 IF_PRESENT void *__interceptor_calloc(size_t count, size_t size);
 IF_PRESENT void *__interceptor_realloc(void *block, size_t size);
 
-static atomic_bool is_armed, has_failed;
-static atomic_long remaining;
+typedef enum {
+    FAULT_NONE,
+    FAULT_ALLOCATION, /* malloc, calloc and realloc fail with ENOMEM */
+    FAULT_WRITE       /* write and pwrite to a regular file fail with ENOSPC; stdio is not seen */
+} fault_kind;
+
 static fault_kind armed_kind;
-static bool is_lasting, gives_notice;
-
-void fault_arm(fault_kind kind, long nth, bool lasts) {
-    armed_kind = kind;
-    is_lasting = lasts;
-    remaining = nth;
-    has_failed = false;
-    is_armed = true;
-}
-
-bool fault_disarm(void) {
-    is_armed = false;
-    return has_failed;
-}
+static bool is_lasting;
+static atomic_long remaining;
 
 __attribute__((constructor)) static void arm_from_environment(void) {
     const char *setting = getenv("WARPLOG_TEST_FAULT");
     const char *colon = setting ? strchr(setting, ':') : NULL;
     if (colon != NULL) {
-        gives_notice = true;
-        fault_arm(setting[0] == 'w' ? FAULT_WRITE : FAULT_ALLOCATION, strtol(colon + 1, NULL, 10),
-                  strchr(colon, '+') != NULL);
+        remaining = strtol(colon + 1, NULL, 10);
+        is_lasting = strchr(colon, '+') != NULL;
+        armed_kind = setting[0] == 'w' ? FAULT_WRITE : FAULT_ALLOCATION;
     }
 }
 
+/* A sanitizer's own work at exit must not fail. */
+__attribute__((destructor)) static void disarm(void) {
+    armed_kind = FAULT_NONE;
+}
+
 static bool fails(fault_kind kind) {
-    if (!is_armed || kind != armed_kind) {
+    if (kind != armed_kind) {
         return false;
     }
     long left = --remaining;
     if (left > 0 || (left < 0 && !is_lasting)) {
         return false;
     }
-    if (!atomic_exchange(&has_failed, true) && gives_notice) {
+    if (left == 0) {
         syscall(SYS_write, STDERR_FILENO, FAULT_NOTICE, strlen(FAULT_NOTICE));
     }
     errno = kind == FAULT_WRITE ? ENOSPC : ENOMEM;
@@ -65,7 +63,7 @@ static bool fails(fault_kind kind) {
 
 static bool write_fails(int descriptor) {
     struct stat file;
-    return is_armed && armed_kind == FAULT_WRITE && descriptor > STDERR_FILENO &&
+    return armed_kind == FAULT_WRITE && descriptor > STDERR_FILENO &&
            fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) && fails(FAULT_WRITE);
 }
 

@@ -1,0 +1,189 @@
+/* Where traces are written, who else touches them, and odd file systems. */
+#include "tests/recorder/recordings.h"
+
+#include <unistd.h>
+
+#define COUNT_ROWS "--format csv 'SELECT count(*) AS n FROM counters'"
+#define ODD "export LD_PRELOAD='" BUILD_DIR "/tests/lib/libodd_file_systems.so'; "
+
+/* Leaves t.db with 1000 events committed and 500 more only in its spool. */
+static void record_and_kill(const char *setup, const char *options) {
+    assert_int_equal(
+        run_command("%s setsid -w " RECORD "%s hazard_scenarios steps 1000 flush "
+                    "'kill -STOP $(cut -d \" \" -f 4 /proc/$PPID/stat)' 500 'kill -9 0'",
+                    setup, options)
+            .status,
+        137);
+}
+
+/* Root may write anywhere, so it gives that right up. */
+static const char *as_a_user(void) {
+    return geteuid() == 0 ? "setpriv --bounding-set=-dac_override --inh-caps=-all " : "";
+}
+
+static void refuses_bad_requests_and_harms_no_file(void **state) {
+    (void)state;
+    write_file("t.db", "precious");
+    assert_error(RECORD "true", "--force");
+    assert_error(RECORD "--force no-such-program", "cannot run no-such-program");
+    assert_error(RECORD "--force --spool-size 1 true", "from 256 KiB");
+    assert_error(RECORD "--force --spool-dir missing true", "missing");
+    assert_error("warplog record -o missing/t.db touch ran", "missing/t.db");
+    assert_error("warplog record -o . --force touch ran", ".");
+    assert_error("warplog record -o 't.%q{NO_SUCH_VARIABLE}' touch ran", "NO_SUCH_VARIABLE");
+    assert_error("warplog record", "no program");
+    run_ok("mkdir -m 555 closed");
+    assert_error(format_text("%swarplog record -o closed/t.db touch ran", as_a_user()),
+                 "ermission");
+    assert_string_equal(run_ok("cat t.db; ls . closed"), "precious.:\nclosed\nt.db\n\nclosed:\n");
+}
+
+static void names_traces_and_passes_the_program_through(void **state) {
+    (void)state;
+    command_result result =
+        run_command("echo in | JOB=7 warplog record -o 'é %%q{JOB}.%%n.db' sh -c 'cat; exit 5'");
+    assert_int_equal(result.status, 5);
+    assert_string_equal(result.out, "in\n");
+    assert_contains(result.err, "nothing was recorded");
+    assert_string_equal(run_ok("JOB=7 warplog record -o 'é %%q{JOB}.%%n.db' true; LC_ALL=C ls"),
+                        "é 7.1.db\né 7.2.db\n");
+    run_ok("pid=$(warplog record -o %%h-%%p sh -c 'echo $$') && test -e \"$(uname -n)-$pid\"");
+}
+
+static void keeps_secrets_out_and_the_spool_private(void **state) {
+    (void)state;
+    assert_string_equal(run_ok("umask 0; TOKEN=s3cr3t " RECORD "hazard_scenarios steps 1 "
+                               "'stat -c %%a t.db-spool t.db-spool/* # s3cr3t'"),
+                        "700\n600\n600\n600\n");
+    assert_int_equal(run_command("grep -c s3cr3t t.db").status, 1);
+}
+
+static void refuses_a_second_recorder(void **state) {
+    (void)state;
+    command_result result = run_command(RECORD "hazard_scenarios steps 10 '! " RECORD "true' "
+                                               "'! " RECORD "--force true' 10");
+    assert_int_equal(result.status, 0);
+    assert_contains(result.err, "being recorded by another process");
+    assert_int_equal(assert_accounted("t.db", 20), 0);
+
+    run_ok("for i in 1 2 3 4; do warplog record $PACKED hazard_scenarios steps 10 & done; wait");
+    for (int number = 1; number <= 4; number++) {
+        assert_int_equal(assert_accounted(format_text("warplog-%d.db", number), 10), 0);
+    }
+}
+
+static void shows_readers_everything_so_far(void **state) {
+    (void)state;
+    write_file("count.sh", "warplog sql t.db " COUNT_ROWS);
+    command_result result =
+        run_command(RECORD "hazard_scenarios steps 10 'sh count.sh' 5 'sh count.sh'");
+    assert_string_equal(result.out, "n\n10\nn\n15\n");
+    assert_contains(result.err, "still being recorded");
+}
+
+static void watches_until_the_recording_ends(void **state) {
+    (void)state;
+    write_file(
+        "n.lua",
+        "return { columns = {{ name = 'n', type = 'integer' }}, run = function(trace, _, out)"
+        " out:row({ n = trace:value('SELECT count(*) FROM counters') }) end }");
+    assert_string_equal(
+        run_ok("mkfifo ended; " RECORD "hazard_scenarios steps 10 "
+               "'(env -u WARPLOG_SPOOL warplog report n.lua t.db --watch --interval 10ms --format "
+               "csv >seen;"
+               " echo $? >ended) &' 'until grep -qs 10 seen; do sleep 0.01; done' 5; "
+               "cat ended; grep -v n seen | sed -n '1p;$p'"),
+        "0\n10\n15\n");
+}
+
+static void finishes_beside_a_reader_that_never_lets_go(void **state) {
+    (void)state;
+    run_ok("mkfifo queries; sqlite3 <queries >answers & exec 3>queries; " RECORD
+           "hazard_scenarios steps 10 flush "
+           "'printf \".open t.db\\nBEGIN; SELECT count(*) FROM names;\\n\" >&3' "
+           "'until [ -s answers ]; do sleep 0.01; done' 20000 && warplog sql t.db " COUNT_ROWS
+           " | grep 20010 && exec 3>&- && wait");
+    assert_int_equal(assert_accounted("t.db", 20010), 0);
+}
+
+static void recovers_once_for_many_readers(void **state) {
+    (void)state;
+    record_and_kill("", "");
+    assert_string_equal(
+        run_ok("for i in 1 2 3 4; do warplog sql t.db " COUNT_ROWS " | tail -1 & done | sort -u"),
+        "1500\n");
+    assert_int_equal(assert_accounted("t.db", 1500), 0);
+}
+
+static void opens_from_a_read_only_folder(void **state) {
+    (void)state;
+    run_ok(RECORD "hazard_scenarios steps 10 && chmod -R a-w .");
+    assert_string_equal(
+        run_ok("%swarplog sql t.db " COUNT_ROWS "; chmod -R u+w .; rm t.db", as_a_user()),
+        "n\n10\n");
+    record_and_kill("", "");
+    command_result result = run_command(
+        "chmod -R a-w .; %swarplog sql t.db " COUNT_ROWS "; chmod -R u+w .", as_a_user());
+    assert_string_equal(result.out, "n\n1000\n");
+    assert_contains(result.err, "incomplete");
+    assert_int_equal(assert_accounted("t.db", 1500), 0);
+}
+
+static void recovers_after_a_move(void **state) {
+    (void)state;
+    record_and_kill("", "");
+    command_result copy =
+        run_command("mkdir copy && cp t.db t.db-wal copy && warplog sql copy/t.db " COUNT_ROWS);
+    assert_string_equal(copy.out, "n\n1000\n");
+    assert_contains(copy.err, "the last events are missing");
+    run_ok("mkdir with && mv t.db* with");
+    assert_int_equal(assert_accounted("with/t.db", 1500), 0);
+
+    record_and_kill("mkdir spools;", "--spool-dir spools");
+    run_ok("mkdir without && mv t.db* without");
+    assert_int_equal(assert_accounted("without/t.db", 1500), 0);
+    assert_string_equal(run_ok("ls spools"), "");
+}
+
+static void check_network_folder(const char *folder, const char *live_answer) {
+    const char *setup =
+        format_text(ODD "export TMPDIR=$PWD/local; mkdir -p local %s; cd %s;", folder, folder);
+    command_result live = run_command(
+        "%s " RECORD "hazard_scenarios steps 10 flush 'test ! -e t.db-wal -a ! -e t.db-spool' "
+        "\"warplog sql t.db " COUNT_ROWS " 2>&1 || true\" 10 && warplog sql t.db " COUNT_ROWS,
+        setup);
+    assert_contains(live.out, live_answer);
+    assert_contains(live.out, "n\n20\n");
+    record_and_kill(setup, "--force");
+    assert_string_equal(run_ok("%s warplog sql t.db " COUNT_ROWS "; ls ../local", setup),
+                        "n\n1500\n");
+    assert_int_equal(assert_accounted(format_text("%s/t.db", folder), 1500), 0);
+}
+
+static void works_on_a_network_file_system(void **state) {
+    (void)state;
+    check_network_folder("network", "n\n10\n");
+}
+
+static void works_without_locks(void **state) {
+    (void)state;
+    check_network_folder("network-no-locks", "its file system has no locks");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(refuses_bad_requests_and_harms_no_file),
+        SCRATCH_TEST(names_traces_and_passes_the_program_through),
+        SCRATCH_TEST(keeps_secrets_out_and_the_spool_private),
+        SCRATCH_TEST(refuses_a_second_recorder),
+        SCRATCH_TEST(shows_readers_everything_so_far),
+        SCRATCH_TEST(watches_until_the_recording_ends),
+        SCRATCH_TEST(finishes_beside_a_reader_that_never_lets_go),
+        SCRATCH_TEST(recovers_once_for_many_readers),
+        SCRATCH_TEST(opens_from_a_read_only_folder),
+        SCRATCH_TEST(recovers_after_a_move),
+        SCRATCH_TEST(works_on_a_network_file_system),
+        SCRATCH_TEST(works_without_locks),
+    };
+    return run_on_both_layouts(tests);
+}

@@ -19,3 +19,6 @@ foreach(source IN LISTS targets)
         set_tests_properties(test_${name} PROPERTIES TIMEOUT 300)
     endif()
 endforeach()
+if(TEST test_fuzz_spool) # each round makes a trace
+    set_tests_properties(test_fuzz_spool PROPERTIES ENVIRONMENT WARPLOG_FUZZ_ROUNDS=150)
+endif()

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define HAS(name) (1U << FIELD_##name)
 #define SPAN (HAS(BY) | HAS(START) | HAS(DURATION))
@@ -27,6 +28,7 @@ static const struct {
     [FIELD_KEEP] = {"keep", NULL, 0},
     [FIELD_OUTERMOST] = {"outermost", NULL, 0},
     [FIELD_PARENT] = {"parent", NULL, 0},
+    [FIELD_PREVIOUS] = {"previous", NULL, 0},
     [FIELD_SUM] = {"sum", NULL, NUMBERS},
     [FIELD_MIN] = {"min", NULL, NUMBERS},
     [FIELD_MAX] = {"max", NULL, NUMBERS},
@@ -35,9 +37,9 @@ static const struct {
 typedef struct {
     const char *name;
     bool (*run)(operation *job, failure *error);
-    unsigned takes[2]; /* the fields of each operand */
+    unsigned takes[2]; /* the fields of the first operand, and of any other */
     unsigned needs;    /* those that an operand which takes them must have, or gets by default */
-    bool second_is_optional;
+    int least, most;   /* operands */
 } definition;
 
 bool result_add_field(result *out, const operand *in, field which, const char *prefix,
@@ -87,7 +89,8 @@ static void read_field(lua_State *lua, int table, field which, bool needed, oper
     }
     int list = lua_istable(lua, -1) && !(fields[which].rules & SINGLE) ? lua_gettop(lua) : 0;
     lua_Unsigned count = list ? lua_rawlen(lua, list) : 1;
-    luaL_argcheck(lua, count <= (lua_Unsigned)(MAX_COLUMNS - in->input.count), table, "too many columns");
+    luaL_argcheck(lua, count <= (lua_Unsigned)(MAX_COLUMNS - in->input.count), table,
+                  "too many columns");
     for (lua_Unsigned i = 1; i <= count; i++) {
         if (list) {
             lua_rawgeti(lua, list, (lua_Integer)i);
@@ -127,31 +130,38 @@ static bool check_operand(trace *opened, operand *in, failure *error) {
             if (((rules & NUMBERS) && role == COLUMN_NAME) ||
                 ((rules & INTEGERS) && role != COLUMN_INTEGER)) {
                 return fail(error, "'%s' takes %s, which %s is not", fields[which].name,
-                            rules & INTEGERS ? "an integer" : "a number", in->columns.columns[i].name);
+                            rules & INTEGERS ? "an integer" : "a number",
+                            in->columns.columns[i].name);
             }
         }
     }
     return true;
 }
 
-static bool check_keys(const operand in[2], failure *error) {
-    bool alike = in[0].count[FIELD_BY] == in[1].count[FIELD_BY];
-    for (int i = 0; alike && i < in[0].count[FIELD_BY]; i++) {
-        alike = in[0].columns.columns[i].role == in[1].columns.columns[i].role;
+static bool check_alike(const operand *first, const operand *other, field which, failure *error) {
+    bool alike = first->count[which] == other->count[which];
+    for (int i = 0; alike && i < first->count[which]; i++) {
+        alike = first->columns.columns[i].role == other->columns.columns[i].role;
     }
-    return alike || fail(error, "both inputs need 'by' columns of the same number and types");
+    return alike || fail(error, "the inputs need '%s' columns of the same number and types",
+                         fields[which].name);
 }
 
 static void read_operation(lua_State *lua, const definition *method, operation *job) {
     *job = (operation){.opened = script_check_trace(lua, 1)};
     job->pool = trace_workspace(job->opened)->pool;
-    bool has_second = method->takes[1] && !(method->second_is_optional && lua_isnoneornil(lua, 3));
-    lua_settop(lua, 3);
+    while (lua_isnil(lua, -1)) {
+        lua_pop(lua, 1);
+    }
+    job->operands = MAX(lua_gettop(lua) - 1, method->least);
+    luaL_argcheck(lua, job->operands <= method->most, method->most + 2, "too many inputs");
+    lua_settop(lua, job->operands + 1);
+    field matched = method->takes[0] & HAS(BY) ? FIELD_BY : FIELD_KEEP;
     failure error;
-    for (int i = 0; i <= has_second; i++) {
-        read_operand(lua, 2 + i, method->takes[i], method->needs, &job->in[i]);
+    for (int i = 0; i < job->operands; i++) {
+        read_operand(lua, 2 + i, method->takes[i > 0], method->needs, &job->in[i]);
         if (!check_operand(job->opened, &job->in[i], &error) ||
-            (i == 1 && !check_keys(job->in, &error))) {
+            !check_alike(job->in, &job->in[i], matched, &error)) {
             raise_failure(lua, method, &error);
         }
     }
@@ -187,18 +197,23 @@ static int call(lua_State *lua, const definition *method) {
 
 #define TIMED (HAS(START) | HAS(DURATION))
 #define KEPT (HAS(BY) | HAS(START) | HAS(KEEP))
+#define TOTALS (HAS(SUM) | HAS(MIN) | HAS(MAX))
+#define LAYERED (SPAN | HAS(TIE) | HAS(KEEP))
 
-OPERATOR(intersect, {SPAN, SPAN}, TIMED, false)
-OPERATOR(join, {KEPT, KEPT}, 0, false)
-OPERATOR(level, {SPAN | HAS(VALUE)}, TIMED | HAS(VALUE), false)
-OPERATOR(nest, {SPAN | HAS(TIE) | HAS(KEEP) | HAS(OUTERMOST) | HAS(PARENT), KEPT | HAS(SUM)}, TIMED, true)
-OPERATOR(sort, {HAS(BY) | HAS(KEEP)}, 0, false)
-OPERATOR(statistics, {HAS(BY) | HAS(VALUE) | HAS(SUM) | HAS(MIN) | HAS(MAX)}, 0, false)
-OPERATOR(union, {SPAN}, TIMED, false)
+OPERATOR(gather, {HAS(KEEP), HAS(KEEP)}, HAS(KEEP), 1, MAX_OPERANDS)
+OPERATOR(intersect, {SPAN, SPAN}, TIMED, 2, 2)
+OPERATOR(join, {KEPT, KEPT}, 0, 2, 2)
+OPERATOR(level, {SPAN | HAS(VALUE)}, TIMED | HAS(VALUE), 1, 1)
+OPERATOR(nest, {LAYERED | HAS(OUTERMOST) | HAS(PARENT), KEPT | HAS(SUM)}, TIMED, 1, 2)
+OPERATOR(sequence, {KEPT | HAS(TIE) | HAS(PREVIOUS) | TOTALS}, HAS(START), 1, 1)
+OPERATOR(sort, {HAS(BY) | HAS(KEEP)}, 0, 1, 1)
+OPERATOR(split, {SPAN | HAS(KEEP), LAYERED}, TIMED, 2, 2)
+OPERATOR(statistics, {HAS(BY) | HAS(VALUE) | TOTALS}, 0, 1, 1)
+OPERATOR(union, {SPAN}, TIMED, 1, 1)
 
 int trace_method_lookup(lua_State *lua) {
-    static const definition method = {
-        "lookup", NULL, {HAS(BY) | HAS(VALUE)}, HAS(BY) | HAS(VALUE), false};
+    static const definition method = {"lookup", NULL, {HAS(BY) | HAS(VALUE)}, HAS(BY) | HAS(VALUE),
+                                      1,        1};
     operation job;
     read_operation(lua, &method, &job);
     failure error;

@@ -43,7 +43,8 @@ static bool stream_open(operation *job, const operand *in, const interval_writer
     source input = in->input;
     input.history = true;
     stream->keys = writer->keys;
-    stream->bounds = writer->window ? window_bounds(writer->window) : (time_span){INT64_MIN, INT64_MAX};
+    stream->bounds =
+        writer->window ? window_bounds(writer->window) : (time_span){INT64_MIN, INT64_MAX};
     stream->sorted = sorter_create(job->pool, input.count, input.count - 1, 0, error);
     if (stream->sorted == NULL || !source_read(job->opened, &input, add_intervals, stream, error)) {
         return false;
@@ -60,8 +61,8 @@ static bool stream_next(interval_stream *stream) {
     }
     copy_cells(stream->key, row, keys);
     stream->span = (time_span){row[keys].integer, row[keys + 1].integer};
-    while ((row = sorter_next(stream->sorted)) != NULL && row[keys].integer <= stream->span.end_ns &&
-           compare_cells(row, stream->key, keys) == 0) {
+    while ((row = sorter_next(stream->sorted)) != NULL &&
+           row[keys].integer <= stream->span.end_ns && compare_cells(row, stream->key, keys) == 0) {
         if (row[keys + 1].integer > stream->span.end_ns) {
             stream->span.end_ns = row[keys + 1].integer;
         }
@@ -97,9 +98,10 @@ static void write_interval(interval_writer *writer, const cell *key, time_span s
 
 static bool writer_open(operation *job, interval_writer *writer, failure *error) {
     const time_window *window = trace_window(job->opened);
-    *writer = (interval_writer){.rows = &job->out[0].rows,
-                                .window = window->is_set && !job->in[0].input.history ? window : NULL,
-                                .keys = (size_t)job->in[0].count[FIELD_BY]};
+    *writer =
+        (interval_writer){.rows = &job->out[0].rows,
+                          .window = window->is_set && !job->in[0].input.history ? window : NULL,
+                          .keys = (size_t)job->in[0].count[FIELD_BY]};
     return result_add_field(job->out, job->in, FIELD_BY, "", error) &&
            result_add(job->out, "start_ns", COLUMN_INTEGER, error) &&
            result_add(job->out, "duration_ns", COLUMN_INTEGER, error) &&
@@ -109,7 +111,8 @@ static bool writer_open(operation *job, interval_writer *writer, failure *error)
 bool operator_union(operation *job, failure *error) {
     interval_writer writer;
     interval_stream stream = {0};
-    bool opened = writer_open(job, &writer, error) && stream_open(job, job->in, &writer, &stream, error);
+    bool opened =
+        writer_open(job, &writer, error) && stream_open(job, job->in, &writer, &stream, error);
     while (opened && stream_next(&stream)) {
         write_interval(&writer, stream.key, stream.span);
     }

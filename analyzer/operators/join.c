@@ -1,6 +1,27 @@
-/* The operators that put rows in order or match them by key: sort, join and lookup. */
+/* The operators that put rows in order or match them by key: gather, sort, join and lookup. */
 #include "analyzer/operators/operators.h"
 #include "analyzer/operators/sort.h"
+
+static bool add_to_part(void *context, int worker, const cell *rows, size_t count) {
+    relation_append((relation *)context + worker, rows, count);
+    return true;
+}
+
+bool operator_gather(operation *job, failure *error) {
+    relation *all = &job->out[0].rows;
+    bool done = result_add_field(job->out, job->in, FIELD_KEEP, "", error);
+    for (int i = 0; done && i < job->operands; i++) {
+        relation parts[MAX_WORKERS];
+        for (int worker = 0; worker < MAX_WORKERS; worker++) {
+            parts[worker] = relation_empty(job->pool, all->width);
+        }
+        done = source_read(job->opened, &job->in[i].input, add_to_part, parts, error);
+        for (int worker = 0; worker < MAX_WORKERS; worker++) {
+            relation_absorb(all, &parts[worker]);
+        }
+    }
+    return done;
+}
 
 bool operator_sort(operation *job, failure *error) {
     const operand *in = &job->in[0];

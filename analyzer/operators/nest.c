@@ -34,7 +34,8 @@ static int64_t end_of(const nesting *state, const cell *frame) {
 static void add_sums(const nesting *state, cell *sums, const cell *terms) {
     const operand *points = &state->job->in[1];
     for (size_t i = 0; i < state->sum_count; i++) {
-        add_term(&sums[i], terms[i], points->columns.columns[(size_t)points->first[FIELD_SUM] + i].role);
+        add_term(&sums[i], terms[i],
+                 points->columns.columns[(size_t)points->first[FIELD_SUM] + i].role);
     }
 }
 
@@ -197,8 +198,9 @@ bool operator_nest(operation *job, failure *error) {
     /* Of ranges that start together, the longer is the outer. */
     sorter *ranges = sort_source(job->opened, &in->input, keys + 2 + in->count[FIELD_TIE],
                                  1U << in->first[FIELD_DURATION], error);
-    sorter *points =
-        ranges && has_points ? sort_source(job->opened, &job->in[1].input, keys + 1, 0, error) : NULL;
+    sorter *points = ranges && has_points
+                         ? sort_source(job->opened, &job->in[1].input, keys + 1, 0, error)
+                         : NULL;
     bool done = ranges != NULL && (points != NULL || !has_points);
     if (done) {
         sweep(&state, ranges, points);

@@ -1,4 +1,4 @@
-/* The operators. Each reads one or two operands and makes one or two relations; docs/operators.md
+/* The operators. Each reads operands and makes one or two relations; docs/operators.md
  * says what they compute, and bindings.c which fields each takes. */
 #ifndef WARPLOG_ANALYZER_OPERATORS_OPERATORS_H
 #define WARPLOG_ANALYZER_OPERATORS_OPERATORS_H
@@ -15,6 +15,7 @@ typedef enum {
     FIELD_KEEP,
     FIELD_OUTERMOST,
     FIELD_PARENT,
+    FIELD_PREVIOUS,
     FIELD_SUM,
     FIELD_MIN,
     FIELD_MAX,
@@ -32,18 +33,26 @@ typedef struct {
     relation rows;
 } result;
 
+enum {
+    MAX_OPERANDS = 8
+};
+
 typedef struct {
     trace *opened;
     spill *pool;
-    operand in[2];
+    int operands;
+    operand in[MAX_OPERANDS];
     result out[2];
 } operation;
 
+bool operator_gather(operation *job, failure *error);
 bool operator_intersect(operation *job, failure *error);
 bool operator_join(operation *job, failure *error);
 bool operator_level(operation *job, failure *error);
 bool operator_nest(operation *job, failure *error);
+bool operator_sequence(operation *job, failure *error);
 bool operator_sort(operation *job, failure *error);
+bool operator_split(operation *job, failure *error);
 bool operator_statistics(operation *job, failure *error);
 bool operator_union(operation *job, failure *error);
 /* Makes no relation, and returns the name of a function for SQL. */
@@ -75,6 +84,19 @@ static inline void add_term(cell *sum, cell term, column_role role) {
         *sum = real_to_cell(cell_to_real(*sum) + cell_to_real(term));
     } else {
         sum->integer = add_clamped(sum->integer, term.integer);
+    }
+}
+
+/* Takes the sum, min and max fields of `row` into those of `folded`. */
+static inline void fold_totals(const operand *in, cell *folded, const cell *row) {
+    for (int i = in->first[FIELD_SUM]; i < in->first[FIELD_MIN]; i++) {
+        add_term(&folded[i], row[i], in->columns.columns[i].role);
+    }
+    for (int i = in->first[FIELD_MIN]; i < in->input.count; i++) {
+        bool wins = (row[i].integer < folded[i].integer) == (i < in->first[FIELD_MAX]);
+        if (row[i].integer != CELL_NULL && (wins || folded[i].integer == CELL_NULL)) {
+            folded[i] = row[i];
+        }
     }
 }
 

@@ -21,15 +21,32 @@ typedef struct {
     failure error;
 } worker;
 
+/* Keeps the rows whose last cell is true, less that cell. Returns their number. */
+static size_t apply_condition(cell *rows, size_t count, size_t width) {
+    size_t kept = 0;
+    for (const cell *row = rows; row < rows + count * width; row += width) {
+        if (row[width - 1].integer != 0 && row[width - 1].integer != CELL_NULL) {
+            copy_cells(rows + kept++ * (width - 1), row, width - 1);
+        }
+    }
+    return kept;
+}
+
 static bool pass_on(const worker *self, cell *rows, size_t count) {
-    size_t width = (size_t)self->plan->columns.count;
+    size_t width = (size_t)self->plan->width;
     for (size_t column = 0; column < width; column++) {
+        for (size_t row = 0; self->plan->is_constant[column] && row < count; row++) {
+            rows[row * width + column] = self->plan->constants[column];
+        }
         const map *lookup = self->plan->lookups[column];
         for (size_t row = 0; lookup != NULL && row < count; row++) {
             int64_t *key = &rows[row * width + column].integer;
             const int64_t *value = *key == CELL_NULL ? NULL : map_find(lookup, *key);
             *key = value ? *value : CELL_NULL;
         }
+    }
+    if (self->plan->width > self->plan->columns.count) {
+        count = apply_condition(rows, count, width);
     }
     failure ignored;
     return self->sink(self->context, self->number, rows, count) &&
@@ -41,7 +58,7 @@ static bool take_scanned(void *context, cell *rows, size_t count) {
     const heading *columns = &self->plan->columns;
     for (int column = 0; column < columns->count; column++) {
         for (size_t row = 0; columns->columns[column].role == COLUMN_REAL && row < count; row++) {
-            cell *value = &rows[row * (size_t)columns->count + (size_t)column];
+            cell *value = &rows[row * (size_t)self->plan->width + (size_t)column];
             *value = real_to_cell(value->real);
         }
     }
@@ -50,7 +67,7 @@ static bool take_scanned(void *context, cell *rows, size_t count) {
 
 static void read_relation(const worker *self) {
     const source_plan *plan = self->plan;
-    size_t width = (size_t)plan->columns.count;
+    size_t width = (size_t)plan->width;
     relation_reader reader = {.rows = &plan->entry->rows, .next_chunk = (size_t)self->slice.first};
     cell batch[BATCH_CELLS];
     bool wanted = true;
@@ -70,8 +87,8 @@ static void read_relation(const worker *self) {
 
 static bool read_through_sql(worker *self) {
     const source_plan *plan = self->plan;
-    scan_target target = {plan->columns.count, {0}, &self->space->texts, take_scanned, self};
-    for (int i = 0; i < target.width; i++) {
+    scan_target target = {plan->width, {0}, &self->space->texts, take_scanned, self};
+    for (int i = 0; i < plan->columns.count; i++) {
         target.roles[i] = plan->columns.columns[i].role;
     }
     if (plan->is_plain) {

@@ -3,7 +3,7 @@
  *     source input = {.from = "kernel_rows", .count = 2, .columns = {"name", "duration_ns AS ns"}};
  *
  * An event table or a relation is read on several threads, and without SQL's help when each column
- * is a stored one or a lookup of one, and there is no condition.
+ * is a constant, a stored one or a lookup of one, and any condition is such a lookup.
  */
 #ifndef WARPLOG_ANALYZER_OPERATORS_SOURCE_H
 #define WARPLOG_ANALYZER_OPERATORS_SOURCE_H

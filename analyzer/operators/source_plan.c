@@ -76,24 +76,45 @@ static int stored_position(const source_plan *plan, const char *name, size_t len
     return -1;
 }
 
-/* Takes `lookup_1(stored)` apart, since a lookup costs far less outside SQL. */
-static void plan_column(const workspace *space, source_plan *plan, int i, const char *column,
-                        sqlite3_str *expressions) {
-    size_t length = expression_length(column);
+static bool read_constant(const char *text, size_t length, cell *constant) {
+    enum {
+        SAFE_DIGITS = 18
+    };
+    bool is_null = length == strlen("NULL") && starts_with_word(text, "NULL");
+    constant->integer = is_null ? CELL_NULL : strtoll(text, NULL, 10);
+    return is_null || (length > 0 && length <= SAFE_DIGITS && strspn(text, "0123456789") == length);
+}
+
+/* Takes `lookup_1(stored)` apart, since a lookup costs far less outside SQL. Narrows the text to
+ * what is left for SQL to evaluate, and returns whether that is plain. */
+static bool plan_column(const workspace *space, source_plan *plan, int i, const char **text,
+                        size_t *length) {
+    const char *column = *text;
     size_t word = strspn(column, WORD);
     const workspace_entry *lookup = workspace_find(space, column, word);
-    plan->stored[i] = stored_position(plan, column, length);
+    plan->is_constant[i] = read_constant(column, *length, &plan->constants[i]);
+    plan->stored[i] = plan->is_constant[i] ? 0 : stored_position(plan, column, *length);
     if (lookup && lookup->is_lookup && !lookup->dropped && column[word] == '(' &&
-        column[length - 1] == ')') {
-        plan->stored[i] = stored_position(plan, column + word + 1, length - word - 2);
+        column[*length - 1] == ')') {
+        plan->stored[i] = stored_position(plan, column + word + 1, *length - word - 2);
         if (plan->stored[i] >= 0) {
             plan->lookups[i] = &lookup->values;
-            column += word + 1;
-            length -= word + 2;
+            *text += word + 1;
+            *length -= word + 2;
         }
     }
-    plan->is_plain = plan->is_plain && plan->stored[i] >= 0;
-    sqlite3_str_appendf(expressions, "%s%.*s", i ? "," : "", (int)length, column);
+    return plan->stored[i] >= 0;
+}
+
+/* A condition that is a lookup is read as one more column. */
+static void plan_condition(const workspace *space, source_plan *plan, const char *where) {
+    if (where != NULL && plan->is_plain) {
+        size_t length = strlen(where);
+        plan->is_plain = plan->width < MAX_COLUMNS &&
+                         plan_column(space, plan, plan->width, &where, &length) &&
+                         plan->lookups[plan->width] != NULL;
+        plan->width += plan->is_plain;
+    }
 }
 
 static void plan_from(trace *opened, const source *input, source_plan *plan) {
@@ -114,7 +135,7 @@ static void plan_from(trace *opened, const source *input, source_plan *plan) {
     }
     plan->where = sqlite3_mprintf("(%s) AND (%s)", condition ? condition : "1",
                                   input->where ? input->where : "1");
-    plan->is_plain = condition == NULL && input->where == NULL;
+    plan->is_plain = condition == NULL && (plan->table != TABLE_COUNT || plan->entry != NULL);
 }
 
 bool source_plan_make(trace *opened, const source *input, source_plan *plan, failure *error) {
@@ -128,8 +149,13 @@ bool source_plan_make(trace *opened, const source *input, source_plan *plan, fai
     }
     sqlite3_str *expressions = sqlite3_str_new(NULL);
     for (int i = 0; i < input->count; i++) {
-        plan_column(trace_workspace(opened), plan, i, input->columns[i], expressions);
+        const char *text = input->columns[i];
+        size_t length = expression_length(text);
+        plan->is_plain &= plan_column(trace_workspace(opened), plan, i, &text, &length);
+        sqlite3_str_appendf(expressions, "%s%.*s", i ? "," : "", (int)length, text);
     }
+    plan->width = input->count;
+    plan_condition(trace_workspace(opened), plan, input->where);
     plan->expressions = sqlite3_str_finish(expressions);
     return ((plan->from && plan->where) || fail_memory(error)) &&
            describe(trace_database(opened), input, plan, error) &&

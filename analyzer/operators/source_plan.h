@@ -8,9 +8,12 @@ typedef struct {
     heading columns;
     table_id table;         /* TABLE_COUNT unless it reads an event table */
     workspace_entry *entry; /* NULL unless it reads a relation */
-    bool is_plain;          /* `stored` says all, and there is no condition */
+    bool is_plain;          /* the arrays below say all, so no SQL is evaluated */
+    int width; /* read per row: the columns and, in a plain source, any condition after them */
     int stored[MAX_COLUMNS];
     const map *lookups[MAX_COLUMNS]; /* applied to a column once it is read; mostly NULL */
+    bool is_constant[MAX_COLUMNS];
+    cell constants[MAX_COLUMNS];
     char *expressions, *from, *where;
 } source_plan;
 

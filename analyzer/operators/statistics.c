@@ -33,23 +33,12 @@ typedef struct {
     grouping workers[MAX_WORKERS];
 } gathering;
 
-static void fold(const operand *in, cell *folded, const cell *row) {
-    for (int i = in->first[FIELD_SUM]; i < in->first[FIELD_MIN]; i++) {
-        add_term(&folded[i], row[i], in->columns.columns[i].role);
-    }
-    for (int i = in->first[FIELD_MIN]; i < in->input.count; i++) {
-        bool wins = (row[i].integer < folded[i].integer) == (i < in->first[FIELD_MAX]);
-        if (row[i].integer != CELL_NULL && (wins || folded[i].integer == CELL_NULL)) {
-            folded[i] = row[i];
-        }
-    }
-}
-
 static summary new_summary(const gathering *state) {
     return (summary){.role = state->in->columns.columns[state->in->first[FIELD_VALUE]].role};
 }
 
-static void write_group(const gathering *state, const cell *folded, size_t rows, const summary *figures) {
+static void write_group(const gathering *state, const cell *folded, size_t rows,
+                        const summary *figures) {
     cell row[MAX_COLUMNS];
     cell *next = put_field(row, state->in, FIELD_BY, folded);
     (next++)->integer = (int64_t)(state->has_value ? figures->count : rows);
@@ -80,7 +69,7 @@ static int64_t *place_of(grouping *own, const cell *key, size_t keys) {
 static group *enter(const gathering *state, grouping *own, const cell *row) {
     int64_t *place = place_of(own, row, state->keys);
     if (place != NULL && *place > 0) {
-        fold(state->in, own->folded.items + (size_t)(*place - 1) * state->width, row);
+        fold_totals(state->in, own->folded.items + (size_t)(*place - 1) * state->width, row);
         return &own->groups.items[*place - 1];
     }
     if (place == NULL || !array_reserve(&own->folded, own->folded.count + state->width) ||
@@ -105,8 +94,9 @@ static bool gather(void *context, int worker, const cell *rows, size_t count) {
         }
         found->rows++;
     }
-    size_t bytes = (state->has_value ? count * sizeof(cell) : 0) +
-                   (own->groups.count - known) * (GROUP_OVERHEAD_BYTES + 2 * state->width * sizeof(cell));
+    size_t bytes =
+        (state->has_value ? count * sizeof(cell) : 0) +
+        (own->groups.count - known) * (GROUP_OVERHEAD_BYTES + 2 * state->width * sizeof(cell));
     return atomic_fetch_add(&state->used, bytes) + bytes <= state->budget;
 }
 
@@ -138,7 +128,8 @@ static bool merge_group(gathering *state, group *part, const cell *folded) {
 static void write_gathered(gathering *state) {
     for (grouping *other = state->workers + 1; other < state->workers + MAX_WORKERS; other++) {
         for (size_t i = 0; i < other->groups.count; i++) {
-            if (!merge_group(state, &other->groups.items[i], other->folded.items + i * state->width)) {
+            if (!merge_group(state, &other->groups.items[i],
+                             other->folded.items + i * state->width)) {
                 return;
             }
         }
@@ -182,7 +173,7 @@ static const cell *write_sorted_group(const gathering *state, sorter *sorted, co
     size_t rows = 0;
     do {
         if (rows++ > 0) {
-            fold(state->in, folded, row);
+            fold_totals(state->in, folded, row);
         }
         if (state->has_value && row[state->keys].integer != CELL_NULL) {
             summary_add(&figures, row + state->keys, 1);

@@ -129,6 +129,7 @@ void summary_write(const summary *figures, cell row[SUMMARY_COLUMNS]) {
     for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
         double below = number(figures, figures->ranked[2 * i]);
         double above = number(figures, figures->ranked[2 * i + 1]);
-        *row++ = real_to_cell(below + (above - below) * (double)(last * percentiles[i] % 100) / 100);
+        *row++ =
+            real_to_cell(below + (above - below) * (double)(last * percentiles[i] % 100) / 100);
     }
 }

@@ -24,13 +24,16 @@
     METHOD(drop) \
     METHOD(execute) \
     METHOD(filters) \
+    METHOD(gather) \
     METHOD(intersect) \
     METHOD(join) \
     METHOD(level) \
     METHOD(lookup) \
     METHOD(nest) \
     METHOD(rows) \
+    METHOD(sequence) \
     METHOD(sort) \
+    METHOD(split) \
     METHOD(statistics) \
     METHOD(union) \
     METHOD(value) \

@@ -80,6 +80,9 @@
 ---@field join fun(self: warplog.Trace, left: table, right: table): string
 ---@field level fun(self: warplog.Trace, input: table): string
 ---@field sort fun(self: warplog.Trace, input: table): string
+---@field gather fun(self: warplog.Trace, ...: table): string
+---@field sequence fun(self: warplog.Trace, input: table): string
+---@field split fun(self: warplog.Trace, intervals: table, ranges: table): string
 ---@field lookup fun(self: warplog.Trace, input: table): string
 ---@field blocks fun(self: warplog.Trace): string
 ---@field drop fun(self: warplog.Trace, ...: string)

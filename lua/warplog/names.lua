@@ -3,6 +3,8 @@
 --   local folded = names.folding(trace, args)
 --   statistics.rows(trace, { from = "range_rows", by = folded.id("name") .. " AS name" },
 --     folded.text("text"))
+local cache = require("warplog.cache")
+
 local names = {}
 
 ---@type warplog.Param
@@ -25,22 +27,36 @@ local function call(name)
   end
 end
 
+local folded_ids = cache(function(trace)
+  if not trace:value("SELECT 1 FROM names WHERE text <> fold_name(text)") then
+    return nil
+  end
+  local texts = trace:gather({ from = "names", keep = { "id", "CAST(fold_name(text) AS TEXT) AS folded" } })
+  local matched =
+    trace:join({ from = texts, by = "folded", keep = "id" }, { from = texts, by = "folded", keep = "id AS chosen" })
+  local lookup = trace:lookup({ from = matched, by = "id", value = "chosen" })
+  trace:drop(texts, matched)
+  return lookup
+end)
+
 ---@param trace warplog.Trace
 ---@param args table with `exact_names`
 ---@return warplog.Folding
 function names.folding(trace, args)
-  if args.exact_names or not trace:value("SELECT 1 FROM names WHERE text <> fold_name(text)") then
-    return { id = call(nil), text = call(nil) }
-  end
-  local by = "CAST(fold_name(text) AS TEXT) AS folded"
-  local texts = trace:sort({ from = "names", by = "id", keep = by })
-  local matched = trace:join(
-    { from = texts, by = "folded", keep = "id" },
-    { from = texts, by = "folded", keep = "id AS chosen" }
-  )
-  local lookup = trace:lookup({ from = matched, by = "id", value = "chosen" })
-  trace:drop(texts, matched)
-  return { id = call(lookup), text = call("fold_name") }
+  local lookup = not args.exact_names and folded_ids(trace) or nil
+  return { id = call(lookup), text = call(lookup and "fold_name") }
+end
+
+local matching = cache(function(trace, condition)
+  return trace:lookup({ from = "names", where = condition, by = "id", value = "1" })
+end)
+
+--- A function for SQL that gives 1 for the id of a name whose `text` meets a condition, else null.
+---@param trace warplog.Trace
+---@param condition string
+---@return string
+function names.where(trace, condition)
+  return matching(trace, condition)
 end
 
 return names

@@ -21,28 +21,58 @@ function statistics.duration(name, help, more)
   return column
 end
 
---- The columns name, count, total, share, mean, median, p95, p99, min, max and stddev, then `extra`.
+--- A sum of durations, which grows with the amount of work.
+---@param name string
+---@param help string
+---@param detail? boolean
+---@return warplog.Column
+function statistics.total(name, help, detail)
+  return statistics.duration(name, help, { additive = true, detail = detail })
+end
+
+--- A figure of the durations that the columns `count` and "stddev" describe.
+---@param name string
+---@param help string
+---@param count string
+---@param detail? boolean
+---@return warplog.Column
+function statistics.sampled(name, help, count, detail)
+  return statistics.duration(name, help, { count = count, spread = "stddev", detail = detail })
+end
+
+--- A number of events, which grows with the amount of work.
+---@param name string
+---@param help string
+---@param detail? boolean
+---@return warplog.Column
+function statistics.count(name, help, detail)
+  return { name = name, type = "integer", additive = true, detail = detail, help = help }
+end
+
+---@type warplog.Column
+statistics.stddev = { name = "stddev", type = "duration", detail = true, help = "Sample standard deviation" }
+
+--- The columns name, count, total, share, mean, median, p95, p99, min, max, stddev and unfinished,
+--- then `extra`.
 ---@param name_help string
 ---@param extra? warplog.Column[]
 ---@return warplog.Column[]
 function statistics.columns(name_help, extra)
-  local duration = statistics.duration
-  local sampled = { count = "count", spread = "stddev" }
-  local columns = {
+  return {
     { name = "name", type = "text", key = true, help = name_help },
-    { name = "count", type = "integer", help = "Times it ran to its end" },
-    duration("total", "Sum of the durations"),
+    statistics.count("count", "Times it ran to its end"),
+    statistics.total("total", "Sum of the durations"),
     { name = "share", type = "ratio", help = "Part of the total of all rows" },
-    duration("mean", "Mean duration", sampled),
-    duration("median", "Median duration", sampled),
-    duration("p95", "95th percentile", { count = "count", spread = "stddev", detail = true }),
-    duration("p99", "99th percentile", sampled),
+    statistics.sampled("mean", "Mean duration", "count"),
+    statistics.sampled("median", "Median duration", "count"),
+    statistics.sampled("p95", "95th percentile", "count", true),
+    statistics.sampled("p99", "99th percentile", "count"),
     { name = "min", type = "duration", detail = true, help = "Shortest" },
     { name = "max", type = "duration", help = "Longest" },
-    { name = "stddev", type = "duration", detail = true, help = "Sample standard deviation" },
+    statistics.stddev,
+    statistics.count("unfinished", "Times it has no duration, and is in no other figure", true),
+    table.unpack(extra or {}),
   }
-  extra = extra or {}
-  return table.move(extra, 1, #extra, #columns + 1, columns)
 end
 
 local ROWS = [[
@@ -50,20 +80,20 @@ SELECT %s AS name, %s, 1.0 * total / :total AS share
 FROM %s f LEFT JOIN names n ON n.id = f.name
 ORDER BY total DESC, 1]]
 
-local FIGURES = "count, missing, total, mean, median, p95, p99, min, max, stddev"
+local FIGURES = "count, missing AS unfinished, total, mean, median, p95, p99, min, max, stddev"
 
---- Iterates over a row per name, longest total first. Rows also have `missing`, the number with no
---- duration, and each `sum` column.
+--- Iterates over a row per name, longest total first. Rows also have each `sum` column.
 ---@param trace warplog.Trace
 ---@param input table as for `trace:statistics`. `by` is the id of a name, called `name`, and
 --- defaults to that column; `value` defaults to `duration_ns`
 ---@param text? string SQL for the name to show, given its `text`
+---@param more? string SQL for further columns, given the name's id as `f.name`
 ---@return fun(): table?
-function statistics.rows(trace, input, text)
+function statistics.rows(trace, input, text, more)
   input.by = input.by or "name"
   input.value = input.value or "duration_ns"
   local figures = trace:statistics(input)
-  local selected = { FIGURES }
+  local selected = { FIGURES, more }
   for _, sum in ipairs(type(input.sum) == "table" and input.sum or { input.sum }) do
     selected[#selected + 1] = sum:match("[%w_]+$")
   end

@@ -1,22 +1,54 @@
 -- What the `track` of an event table's row stands for, as SQL that operators evaluate quickly.
 --
 --   trace:union({ from = "kernel_rows", by = tracks.column(trace, "device") .. " AS device" })
+local cache = require("warplog.cache")
+
 local tracks = {}
+
+--- The ids of track_kinds.
+tracks.kinds = { range = 1, async_range = 2, run = 3, stage = 4, async_stage = 5 }
+
+local lookup = cache(function(trace, expression)
+  local values = ("SELECT id, %s AS value FROM track_rows"):format(expression)
+  return trace:lookup({ from = values, by = "id", value = "value" }) .. "(track)"
+end)
 
 --- SQL for an integer expression over the columns of `track_rows`. A condition serves as `where`.
 ---@param trace warplog.Trace
 ---@param expression string
 ---@return string
 function tracks.column(trace, expression)
-  return trace:lookup({ from = "track_rows", by = "id", value = expression }) .. "(track)"
+  return lookup(trace, expression)
+end
+
+--- A column of `track_rows`, under its own name.
+---@param trace warplog.Trace
+---@param name string
+---@return string
+function tracks.named(trace, name)
+  return ("%s AS %s"):format(lookup(trace, name), name)
 end
 
 --- SQL for the row's lane: one track that stands for all those of its process and thread.
 ---@param trace warplog.Trace
 ---@return string
 function tracks.lane(trace)
-  local lanes = "SELECT id, min(id) OVER (PARTITION BY process, thread) AS lane FROM track_rows"
-  return trace:lookup({ from = lanes, by = "id", value = "lane" }) .. "(track)"
+  return lookup(trace, "min(id) OVER (PARTITION BY process, thread)")
+end
+
+--- SQL for the row's queue: one track that stands for all those of its process, device and stream.
+---@param trace warplog.Trace
+---@return string
+function tracks.queue(trace)
+  return lookup(trace, "min(id) OVER (PARTITION BY process, device, stream)")
+end
+
+--- Whether any track meets a condition.
+---@param trace warplog.Trace
+---@param condition string
+---@return boolean
+function tracks.any(trace, condition)
+  return trace:value("SELECT 1 FROM track_rows WHERE " .. condition) ~= nil
 end
 
 return tracks

@@ -1,0 +1,37 @@
+-- Conditions for inputs that are read with `history`, and so see no time filter. Each is nil where
+-- it would choose every row, which keeps operators on their fast path.
+local window = {}
+
+--- Chooses the rows that the time filters choose.
+---@param trace warplog.Trace
+---@param start? string
+---@return string?
+function window.starts(trace, start)
+  return trace:filters().timed and ("in_window(%s)"):format(start or "start_ns") or nil
+end
+
+--- Chooses the rows that reach into the window, or lie between it and `last`.
+---@param trace warplog.Trace
+---@param last? integer the window's end, unless given
+---@return string?
+function window.reaches(trace, last)
+  if not trace:filters().timed then
+    return nil
+  end
+  local condition = "start_ns <= %d AND (duration_ns IS NULL OR start_ns + duration_ns >= %d)"
+  return condition:format(last or trace:value("SELECT window_to()"), trace:value("SELECT window_from()"))
+end
+
+--- Joins conditions, of which any may be nil.
+---@param ... string?
+---@return string?
+function window.all(...)
+  local joined
+  for index = 1, select("#", ...) do
+    local condition = select(index, ...)
+    joined = joined and condition and ("(%s) AND (%s)"):format(joined, condition) or joined or condition
+  end
+  return joined
+end
+
+return window

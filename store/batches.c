@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     sqlite3_vtab_cursor base;
     const table_description *table;
-    const cell *row, *end;
+    const chunk_column *columns;
+    size_t row, count;
 } pending_cursor;
 
 static int pending_connect(sqlite3 *database, void *trace, int count, const char *const *arguments,
@@ -69,25 +70,26 @@ static int pending_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_
     const store *trace = ((pending_table *)base->pVtab)->trace;
     const row_batch *batch = &trace->batches[trace->flushing];
     cursor->table = &schema_tables[trace->flushing];
-    cursor->row = batch->cells;
-    cursor->end = batch->cells + batch->count * (size_t)cursor->table->column_count;
+    cursor->columns = batch->columns;
+    cursor->row = 0;
+    cursor->count = batch->count;
     return SQLITE_OK;
 }
 
 static int pending_next(sqlite3_vtab_cursor *base) {
     pending_cursor *cursor = (pending_cursor *)base;
-    cursor->row += cursor->table->column_count;
+    cursor->row++;
     return SQLITE_OK;
 }
 
 static int pending_eof(sqlite3_vtab_cursor *base) {
     const pending_cursor *cursor = (pending_cursor *)base;
-    return cursor->row == cursor->end;
+    return cursor->row == cursor->count;
 }
 
 static int pending_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
     const pending_cursor *cursor = (pending_cursor *)base;
-    cell value = cursor->row[column];
+    cell value = cursor->columns[column].cells[cursor->row];
     if (cursor->table->columns[column].role == COLUMN_REAL) {
         sqlite3_result_double(context, value.real); /* NaN becomes NULL */
     } else if (value.integer != CELL_NULL) {
@@ -119,7 +121,7 @@ static uint32_t find_used_columns(const row_batch *batch, const table_descriptio
     for (size_t column = 0; column < width; column++) {
         for (size_t row = 0; row < batch->count && !(used >> column & 1); row++) {
             if (table->columns[column].role == COLUMN_REAL ||
-                batch->cells[row * width + column].integer != CELL_NULL) {
+                batch->columns[column].cells[row].integer != CELL_NULL) {
                 used |= 1U << column;
             }
         }
@@ -168,15 +170,19 @@ bool batches_flush(store *trace, table_id table) {
 void store_append(store *trace, table_id table, const void *row) {
     row_batch *batch = &trace->batches[table];
     size_t width = (size_t)schema_tables[table].column_count;
-    if (batch->cells == NULL) {
-        batch->cells = malloc(BATCH_ROWS * width * sizeof(cell));
-        if (batch->cells == NULL) {
+    if (batch->columns == NULL) {
+        batch->columns = malloc(width * sizeof *batch->columns);
+        if (batch->columns == NULL) {
             writer_fail_memory(trace);
             return;
         }
     }
-    memcpy(batch->cells + batch->count * width, row, width * sizeof(cell));
-    if (++batch->count == BATCH_ROWS) {
+    chunk_column *columns = batch->columns;
+    size_t count = batch->count++;
+    for (size_t column = 0; column < width; column++) {
+        memcpy(&columns[column].cells[count], (const cell *)row + column, sizeof(cell));
+    }
+    if (count + 1 == CHUNK_ROWS) {
         batches_flush(trace, table);
     }
 }

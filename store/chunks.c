@@ -31,11 +31,11 @@ static bool prepare(store *trace) {
                            &trace->insert_chunk));
 }
 
-static void bind_start_bounds(sqlite3_stmt *insert, const row_batch *batch, size_t width) {
+static void bind_start_bounds(sqlite3_stmt *insert, const row_batch *batch) {
     int64_t earliest = INT64_MAX;
     int64_t latest = CELL_NULL;
     for (size_t row = 0; row < batch->count; row++) {
-        int64_t start = batch->cells[row * width + START_COLUMN].integer;
+        int64_t start = batch->columns[START_COLUMN].cells[row].integer;
         earliest = start < earliest && start != CELL_NULL ? start : earliest;
         latest = start > latest ? start : latest;
     }
@@ -49,7 +49,7 @@ bool chunks_write(store *trace, table_id table) {
     const row_batch *batch = &trace->batches[table];
     size_t width = (size_t)schema_tables[table].column_count;
     chunk_body body;
-    if (!prepare(trace) || !chunk_encode(trace->encoder, batch->cells, batch->count, width, &body)) {
+    if (!prepare(trace) || !chunk_encode(trace->encoder, batch->columns, batch->count, width, &body)) {
         return writer_fail_memory(trace);
     }
     sqlite3_bind_int64(trace->insert_body, 1, chunk_checksum(body));
@@ -57,7 +57,7 @@ bool chunks_write(store *trace, table_id table) {
     sqlite3_clear_bindings(trace->insert_chunk);
     sqlite3_bind_text(trace->insert_chunk, 1, schema_tables[table].name, -1, SQLITE_STATIC);
     sqlite3_bind_int64(trace->insert_chunk, 2, (int64_t)batch->count);
-    bind_start_bounds(trace->insert_chunk, batch, width);
+    bind_start_bounds(trace->insert_chunk, batch);
     return writer_run(trace, trace->insert_body) && writer_run(trace, trace->insert_chunk);
 }
 

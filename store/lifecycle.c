@@ -162,7 +162,7 @@ void store_close(store *trace) {
         close(trace->lock_file);
     }
     for (int table = 0; table < TABLE_COUNT; table++) {
-        free(trace->batches[table].cells);
+        free(trace->batches[table].columns);
     }
     chunk_encoder_destroy(trace->encoder);
     dictionary_free(&trace->names);

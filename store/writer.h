@@ -11,16 +11,12 @@
 
 #include <sqlite3.h>
 
-enum {
-    BATCH_ROWS = CHUNK_ROWS
-};
-
 extern const embedded_file schema_files[];
 #define PACKED_SCHEMA_FILE "packed.sql"
 
 /* Rows on their way into one table. */
 typedef struct {
-    cell *cells; /* row by row */
+    chunk_column *columns;
     size_t count;
     uint32_t used_columns; /* a bit for each that has held a value; `insert` skips the others */
     sqlite3_stmt *insert;

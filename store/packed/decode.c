@@ -9,7 +9,7 @@
 
 struct chunk_decoder {
     ZSTD_DCtx *decompressor;
-    uint8_t planes[(1 + MAX_PLANES) * CHUNK_ROWS];
+    uint8_t planes[(1 + sizeof(cell)) * CHUNK_ROWS], presence[CHUNK_ROWS], unfolded[CHUNK_ROWS];
 };
 
 int64_t chunk_checksum(chunk_body body) {
@@ -37,7 +37,7 @@ static const uint8_t *find_column(chunk_body body, int column, column_header *he
     for (size_t at = 0; body.size - at >= sizeof *header; at += header->size) {
         memcpy(header, body.bytes + at, sizeof *header);
         at += sizeof *header;
-        if (header->size > body.size - at || header->planes > MAX_PLANES || header->shift > 63 ||
+        if (header->size > body.size - at || header->bits > 64 || header->shift > 63 ||
             header->coding > (CODING_PRESENCE | CODING_DELTAS)) {
             break;
         }
@@ -48,15 +48,31 @@ static const uint8_t *find_column(chunk_body body, int column, column_header *he
     return NULL;
 }
 
-static void join_planes(const uint8_t *restrict bytes, size_t count, size_t planes,
-                        uint64_t *restrict codes) {
+static void unfold_once(uint8_t *restrict low, uint8_t *restrict high, size_t count,
+                        unsigned width) {
     for (size_t i = 0; i < count; i++) {
-        codes[i] = planes ? bytes[i] : 0;
+        high[i] = (uint8_t)(low[i] >> width);
+        low[i] &= (uint8_t)((1U << width) - 1);
     }
-    for (size_t plane = 1; plane < planes; plane++) {
-        for (size_t i = 0; i < count; i++) {
-            codes[i] |= (uint64_t)bytes[plane * count + i] << plane * 8;
-        }
+}
+
+/* Returns a byte for each entry, in `room` if need be. */
+static const uint8_t *unfold(const uint8_t *plane, size_t count, unsigned width, uint8_t *room) {
+    if (width == 8) {
+        return plane;
+    }
+    memcpy(room, plane, plane_size(count, width));
+    for (unsigned step = 4; step >= width; step /= 2) {
+        size_t half = plane_size(count, width * 4 / step);
+        unfold_once(room, room + half, half, step);
+    }
+    return room;
+}
+
+static void add_bytes(const uint8_t *restrict bytes, size_t count, unsigned shift,
+                      uint64_t *restrict codes) {
+    for (size_t i = 0; i < count; i++) {
+        codes[i] |= (uint64_t)bytes[i] << shift;
     }
 }
 
@@ -92,22 +108,30 @@ bool chunk_decode(chunk_decoder *decoder, chunk_body body, size_t count, int col
     }
     size_t size = ZSTD_decompressDCtx(decoder->decompressor, decoder->planes,
                                       sizeof decoder->planes, frames, header.size);
-    size_t presence = header.coding & CODING_PRESENCE ? count : 0;
-    if (ZSTD_isError(size) || size < presence) {
+    size_t used = header.coding & CODING_PRESENCE ? plane_size(count, 1) : 0;
+    if (ZSTD_isError(size) || size < used) {
         return false;
     }
     size_t kept = count;
-    for (size_t row = 0; row < presence; row++) {
-        kept -= decoder->planes[row] == 0;
+    if (used > 0) {
+        unfold(decoder->planes, count, 1, decoder->presence);
+        for (size_t row = 0; row < count; row++) {
+            kept -= decoder->presence[row] == 0;
+        }
     }
-    if (size != presence + header.planes * kept) {
-        return false;
+    uint64_t *codes = memset(values, 0, kept * sizeof *values);
+    for (unsigned done = 0; done < header.bits; done += 8) {
+        unsigned width = plane_width(header.bits - done);
+        const uint8_t *plane = decoder->planes + used;
+        used += plane_size(kept, width);
+        if (used > size) {
+            return false;
+        }
+        add_bytes(unfold(plane, kept, width, decoder->unfolded), kept, done, codes);
     }
-    uint64_t *codes = (uint64_t *)values;
-    join_planes(decoder->planes + presence, kept, header.planes, codes);
     codes_to_values(header, codes, kept);
     if (kept < count) {
-        spread(decoder->planes, count, kept, codes);
+        spread(decoder->presence, count, kept, codes);
     }
-    return true;
+    return used == size;
 }

@@ -20,17 +20,19 @@ static void require(bool holds) {
     }
 }
 
-static chunk_body encode(const cell *rows, size_t count, size_t width) {
+static chunk_body encode(const chunk_column *columns, size_t count, size_t width) {
     encoder = encoder ? encoder : chunk_encoder_create();
     chunk_body body = {0};
-    require(encoder != NULL && chunk_encode(encoder, rows, count, width, &body));
+    require(encoder != NULL && chunk_encode(encoder, columns, count, width, &body));
     return body;
 }
 
-static void require_round_trip(const cell *column, size_t count) {
+static void require_round_trip(const void *cells, size_t count) {
+    static chunk_column column;
+    memcpy(column.cells, cells, count * sizeof(cell));
     cell *again = malloc(count * sizeof(cell));
-    require(again != NULL && chunk_decode(decoder, encode(column, count, 1), count, 0, again));
-    require(memcmp(again, column, count * sizeof(cell)) == 0);
+    require(again != NULL && chunk_decode(decoder, encode(&column, count, 1), count, 0, again));
+    require(memcmp(again, cells, count * sizeof(cell)) == 0);
     free(again);
 }
 
@@ -50,26 +52,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
         }
     }
     free(values);
-
-    static cell raw[CHUNK_ROWS];
-    size_t cells = body.size < sizeof raw ? body.size / sizeof(cell) : CHUNK_ROWS;
-    memcpy(raw, body.bytes, cells * sizeof(cell));
-    require_round_trip(raw, cells);
+    size_t cells = body.size / sizeof(cell);
+    require_round_trip(body.bytes, cells < CHUNK_ROWS ? cells : CHUNK_ROWS);
     return 0;
 }
 
 void fuzz_seeds(fuzz_seed_sink *add) {
-    static cell rows[SEED_ROWS][WIDTH];
+    static chunk_column columns[WIDTH];
     for (int64_t i = 0; i < SEED_ROWS; i++) {
-        rows[i][0].integer = 7;
-        rows[i][1].integer = 1000000 + i * 1000 + i * i % 13;
-        rows[i][2].integer = i % 3 ? i % 5 * 512 : CELL_NULL;
-        rows[i][3].real = (double)i / 7;
+        columns[0].cells[i].integer = 7;
+        columns[1].cells[i].integer = 1000000 + i * 1000 + i * i % 13;
+        columns[2].cells[i].integer = i % 3 ? i % 5 * 512 : CELL_NULL;
+        columns[3].cells[i].real = (double)i / 7;
     }
     static const uint16_t counts[] = {1, 20, SEED_ROWS};
     for (size_t i = 0; i < sizeof counts / sizeof counts[0]; i++) {
-        chunk_body body = encode(rows[0], counts[i], WIDTH);
-        static uint8_t seed[sizeof rows];
+        chunk_body body = encode(columns, counts[i], WIDTH);
+        static uint8_t seed[sizeof columns];
         memcpy(mempcpy(seed, &counts[i], sizeof counts[i]), body.bytes, body.size);
         add(seed, sizeof counts[i] + body.size);
     }

@@ -39,7 +39,8 @@ static uint64_t random_bits(void) {
 
 static void every_kind_of_column_comes_back_bit_for_bit(void **state) {
     (void)state;
-    static cell column[CHUNK_ROWS];
+    static chunk_column input;
+    cell *column = input.cells;
     static cell again[CHUNK_ROWS];
     static const size_t counts[] = {1, 2, 3, 255, 256, 1000, CHUNK_ROWS};
     static const int64_t edges[] = {INT64_MAX, -INT64_MAX, CELL_NULL, 0, -1};
@@ -57,7 +58,7 @@ static void every_kind_of_column_comes_back_bit_for_bit(void **state) {
             }
         }
         chunk_body body;
-        assert_true(chunk_encode(encoder, column, count, 1, &body));
+        assert_true(chunk_encode(encoder, &input, count, 1, &body));
         assert_true(chunk_decode(decoder, body, count, 0, again));
         assert_int_equal(memcmp(again, column, count * sizeof(cell)), 0);
     }

@@ -1,6 +1,8 @@
 set(reading tables.c packed/decode.c packed/indexed_copy.c packed/module.c packed/plan.c
             packed/reader.c)
 
+set_source_files_properties(packed/encode.c packed/decode.c PROPERTIES COMPILE_OPTIONS -funroll-loops)
+
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(warplog_store STATIC ${sources} ${reading} packed/encode.c)
 warplog_embed(warplog_store schema_files ${PROJECT_SOURCE_DIR}/schema *.sql)

@@ -167,22 +167,37 @@ bool batches_flush(store *trace, table_id table) {
     return !trace->failed;
 }
 
+static inline void put_row(row_batch *batch, const cell *row, int width) {
+    chunk_column *columns = batch->columns;
+    size_t place = batch->count++;
+#pragma GCC unroll 32
+    for (int column = 0; column < SCHEMA_MAX_COLUMNS; column++) {
+        if (column == width) {
+            break;
+        }
+        memcpy(&columns[column].cells[place], row + column, sizeof(cell));
+    }
+}
+
+/* Apart, so that the common case saves no registers. */
+__attribute__((noinline)) static void append_first(store *trace, table_id table, const void *row) {
+    row_batch *batch = &trace->batches[table];
+    batch->columns = malloc((size_t)schema_tables[table].column_count * sizeof *batch->columns);
+    if (batch->columns == NULL) {
+        writer_fail_memory(trace);
+    } else {
+        put_row(batch, row, schema_tables[table].column_count);
+    }
+}
+
 void store_append(store *trace, table_id table, const void *row) {
     row_batch *batch = &trace->batches[table];
-    size_t width = (size_t)schema_tables[table].column_count;
     if (batch->columns == NULL) {
-        batch->columns = malloc(width * sizeof *batch->columns);
-        if (batch->columns == NULL) {
-            writer_fail_memory(trace);
-            return;
-        }
+        append_first(trace, table, row);
+        return;
     }
-    chunk_column *columns = batch->columns;
-    size_t count = batch->count++;
-    for (size_t column = 0; column < width; column++) {
-        memcpy(&columns[column].cells[count], (const cell *)row + column, sizeof(cell));
-    }
-    if (count + 1 == CHUNK_ROWS) {
+    put_row(batch, row, schema_tables[table].column_count);
+    if (batch->count == CHUNK_ROWS) {
         batches_flush(trace, table);
     }
 }

@@ -10,7 +10,10 @@ typedef struct {
 } record;
 
 static int64_t name_of(const record *event, uint64_t name) {
-    return source_name(event->running, event->process, name);
+    if (name - 1 < event->process->names.count) {
+        return event->process->names.items[name - 1];
+    }
+    return name ? source_name(event->running, event->process, name) : CELL_NULL;
 }
 
 static int64_t time_at(const record *event, size_t word) {

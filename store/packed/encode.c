@@ -66,8 +66,10 @@ static size_t drop_nulls(const uint64_t *restrict cells, size_t count, uint64_t 
     size_t kept = 0;
     for (size_t row = 0; row < count; row++) {
         values[kept] = cells[row];
-        presence[row] = cells[row] != (uint64_t)CELL_NULL;
-        kept += presence[row];
+        kept += cells[row] != (uint64_t)CELL_NULL;
+    }
+    for (size_t row = 0; row < count; row++) {
+        presence[row] = (uint8_t)(~(cells[row] & -cells[row]) >> 63);
     }
     return kept;
 }
@@ -155,18 +157,22 @@ static void take_bytes(const uint64_t *restrict codes, size_t count, unsigned sh
 
 static bool add_column(chunk_encoder *encoder, const uint64_t *values, size_t count,
                        column_header *header) {
+    header->base = values[0];
+    if (memcmp(values, values + 1, (count - 1) * sizeof *values) == 0) {
+        return true;
+    }
     bool has_nulls = false;
     uint64_t differing = survey(values, count, &has_nulls);
     bool added = true;
-    if (differing != 0 && has_nulls) {
+    if (has_nulls) {
         size_t kept = drop_nulls(values, count, encoder->values, encoder->planes);
         header->coding = CODING_PRESENCE;
         added = add_plane(encoder, count, 1);
         values = encoder->values;
         count = kept;
         differing = survey(values, count, &has_nulls);
+        header->base = values[0];
     }
-    header->base = values[0];
     if (differing != 0) {
         header->shift = (uint8_t)__builtin_ctzll(differing);
         make_codes(values, count, encoder->codes, header);

@@ -116,6 +116,7 @@ class Bench:
         self.quick = quick
         self.runs = runs
         self.rows = []
+        self.has_failed = False
         self.appendices = []  # Markdown, printed after the table
 
     def size(self, full, quick):
@@ -169,6 +170,10 @@ class Bench:
     def add(self, row):
         self.rows.append(row)
         self.note("  ".join(text for text in vars(row).values() if text))
+
+    def add_failure(self, work):
+        self.add(Row(work, verdict="**failed**"))
+        self.has_failed = True
 
     def note(self, text):
         print(f"  {text}", file=sys.stderr, flush=True)

@@ -39,7 +39,7 @@ def parse_arguments():
 
 
 def run_case(bench, name, build):
-    """Returns whether the case worked. Its files go beside the build, as /tmp may be memory."""
+    """The case's files go beside the build, as /tmp may be memory."""
     print(f"{name}:", file=sys.stderr, flush=True)
     began = time.monotonic()
     os.sync()
@@ -51,12 +51,10 @@ def run_case(bench, name, build):
             bench.add(Row(f"{name}: {reason}", verdict="skipped"))
         except CommandFailed as reason:
             bench.note(str(reason))
-            bench.add(Row(name, verdict="**failed**"))
-            return False
+            bench.add_failure(name)
         finally:
             os.chdir(build)
     bench.note(f"took {time.monotonic() - began:.0f} s")
-    return True
 
 
 def print_table(bench):
@@ -80,9 +78,10 @@ def main():
     if os.environ.get("WARPLOG_TEST_DATA"):
         os.environ["WARPLOG_TEST_DATA"] = os.path.abspath(os.environ["WARPLOG_TEST_DATA"])
     bench = Bench(arguments.quick, arguments.runs or (1 if arguments.quick else 5))
-    worked = [run_case(bench, name, build) for name in arguments.cases or CASES]
+    for name in arguments.cases or CASES:
+        run_case(bench, name, build)
     print_table(bench)
-    return 0 if all(worked) else 2
+    return 2 if bench.has_failed else 0
 
 
 if __name__ == "__main__":

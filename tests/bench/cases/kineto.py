@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import shutil
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 SAMPLE = "kineto/a100-graphs-nccl.json.gz"
@@ -44,7 +45,9 @@ def write_repeated(sample, path, size):
 def run(bench):
     sample = bench.data(SAMPLE)
     large = Path("large.json")
-    write_repeated(sample, large, bench.size(2e9, quick=5e7))
+    # Elsewhere, since a command's peak memory starts at that of the process which forks it.
+    with ProcessPoolExecutor(1) as elsewhere:
+        elsewhere.submit(write_repeated, sample, large, bench.size(2e9, quick=5e7)).result()
     size = large.stat().st_size
     ours = bench.time("warplog import large.json -o t.db", before="rm -f t.db; sync", runs=1)
     work = f"Importing a {size / 1e9:.2g} GB Kineto file"

@@ -21,7 +21,7 @@
 enum {
     STEPS = 1 << 16, /* longer than what any of the tracers compresses at once */
     BURST = 1 << 13,
-    REST_NS_PER_EVENT = 700,
+    REST_NS_PER_EVENT = 500,
     SLOTS = 1024,
     SLOT_BYTES = 1 << 21,
     MAX_THREADS = 2,

@@ -1,0 +1,62 @@
+"""Times every command and report on one trace."""
+
+import csv
+import math
+from pathlib import Path
+
+from harness import CommandFailed, Timing, show
+
+BUDGET = 'return { { report = "ranges", column = "max", max = "100000s" } }'
+COMMANDS = {
+    "sql": "sql {0} 'SELECT count(*), max(duration_ns) FROM ranges'",
+    "pack": "pack {0} -o output --force",
+    "unpack": "unpack {0} -o output --force",
+    "diff": "diff {0} {0}",
+    "check": "check budget.lua {0}",
+    "html": "html {0} -o output --force",
+    "export": "export {0} -o output.json.gz --force",
+}
+
+
+def reports(bench):
+    """The arguments for each built-in report, with {0} for the trace."""
+    listed = csv.DictReader(bench.run("warplog report --list --format csv").splitlines())
+    return {row["name"]: f"report {row['name']} {{0}}" for row in listed}
+
+
+def others():
+    Path("budget.lua").write_text(BUDGET)
+    return COMMANDS
+
+
+def time_each(bench, commands, trace, runs=1, timeout=60):
+    """One that fails, or is stopped, gets a row of its own in the main table."""
+    timings = {}
+    for name, arguments in commands.items():
+        command = f"warplog {arguments.format(trace)} >/dev/null"
+        try:
+            timings[name] = bench.time(command, runs=runs, timeout=timeout)
+        except CommandFailed as reason:
+            bench.add_failure(" ".join(str(reason).split()))
+            timings[name] = Timing(math.nan, math.nan, 0, [])
+    return timings
+
+
+def worst(timings, figure):
+    """The name and the figure of the timing that has the most of it."""
+    name = max(timings, key=lambda each: getattr(timings[each], figure))
+    return name, getattr(timings[name], figure)
+
+
+def table(columns):
+    """Markdown with a row for each name in any column, which maps names to texts."""
+    names = dict.fromkeys(name for column in columns.values() for name in column)
+    lines = [f"| | {' | '.join(columns)} |", f"|---|{'--:|' * len(columns)}"]
+    for name in names:
+        cells = (column.get(name, "") for column in columns.values())
+        lines.append(f"| {name} | {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def times(timings):
+    return {name: show(timing.seconds, "s") for name, timing in timings.items()}

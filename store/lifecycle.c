@@ -28,6 +28,10 @@ static void disconnect(store *trace) {
     trace->insert_name = trace->insert_body = trace->insert_chunk = NULL;
     sqlite3_close(trace->database);
     trace->database = NULL;
+    if (trace->wal_file >= 0) {
+        close(trace->wal_file);
+        trace->wal_file = -1;
+    }
 }
 
 static bool create_schema(store *trace) {
@@ -49,7 +53,7 @@ static store *new_store(failure *error) {
         (void)fail_memory(error);
         return NULL;
     }
-    trace->lock_file = -1;
+    trace->lock_file = trace->wal_file = -1;
     return trace;
 }
 
@@ -109,6 +113,9 @@ static bool connect_in_place(store *trace, failure *error) {
     if (batches_register(trace)) {
         writer_execute(trace, "PRAGMA synchronous = NORMAL");
     }
+    /* SQLite holds no lock on this file that closing it could drop. */
+    const char *wal = sqlite3_filename_wal(sqlite3_db_filename(trace->database, "main"));
+    trace->wal_file = open(wal, O_RDONLY | O_CLOEXEC);
     return store_check(trace, error);
 }
 

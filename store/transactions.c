@@ -2,6 +2,7 @@
 #include "store/writer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -94,6 +95,10 @@ bool store_commit(store *trace, failure *error) {
     }
     if (writer_begin(trace)) {
         writer_execute(trace, "COMMIT");
+    }
+    if (trace->wal_file >= 0) {
+        /* The disk works while we do, and leaves the next checkpoint's sync less to wait for. */
+        sync_file_range(trace->wal_file, 0, 0, SYNC_FILE_RANGE_WRITE);
     }
     return store_check(trace, error);
 }

@@ -26,6 +26,7 @@ struct store {
     sqlite3 *database;
     output_file file;
     int lock_file; /* holds the lock that marks a live trace's writer, or is -1 */
+    int wal_file;  /* a live trace's write-ahead log, or -1 */
     bool failed;
     failure error;
 

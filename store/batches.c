@@ -182,7 +182,7 @@ static inline void put_row(row_batch *batch, const cell *row, int width) {
 /* Apart, so that the common case saves no registers. */
 __attribute__((noinline)) static void append_first(store *trace, table_id table, const void *row) {
     row_batch *batch = &trace->batches[table];
-    batch->columns = malloc((size_t)schema_tables[table].column_count * sizeof *batch->columns);
+    batch->columns = malloc(SCHEMA_MAX_COLUMNS * sizeof *batch->columns);
     if (batch->columns == NULL) {
         writer_fail_memory(trace);
     } else {
@@ -203,7 +203,7 @@ void store_append(store *trace, table_id table, const void *row) {
 }
 
 void store_begin_provisional(store *trace, table_id table) {
-    if (!batches_flush(trace, table) || !writer_begin(trace)) {
+    if (!batches_flush(trace, table) || !chunks_settle(trace) || !writer_begin(trace)) {
         return;
     }
     scan_slice stored;

@@ -171,7 +171,7 @@ void store_close(store *trace) {
     for (int table = 0; table < TABLE_COUNT; table++) {
         free(trace->batches[table].columns);
     }
-    chunk_encoder_destroy(trace->encoder);
+    chunks_free(trace);
     dictionary_free(&trace->names);
     dictionary_free(&trace->tracks);
     dictionary_free(&trace->shapes);

@@ -93,7 +93,7 @@ bool store_commit(store *trace, failure *error) {
     for (int table = 0; table < TABLE_COUNT; table++) {
         batches_flush(trace, (table_id)table);
     }
-    if (writer_begin(trace)) {
+    if (chunks_settle(trace) && writer_begin(trace)) {
         writer_execute(trace, "COMMIT");
     }
     if (trace->wal_file >= 0) {

@@ -2,6 +2,7 @@
 #ifndef WARPLOG_STORE_WRITER_H
 #define WARPLOG_STORE_WRITER_H
 
+#include "base/background.h"
 #include "base/dictionary.h"
 #include "base/embedded.h"
 #include "base/map.h"
@@ -16,11 +17,22 @@ extern const embedded_file schema_files[];
 
 /* Rows on their way into one table. */
 typedef struct {
-    chunk_column *columns;
+    chunk_column *columns; /* with room for any table, since chunks swap them */
     size_t count;
     uint32_t used_columns; /* a bit for each that has held a value; `insert` skips the others */
     sqlite3_stmt *insert;
 } row_batch;
+
+/* A batch on its way to being a chunk. */
+typedef struct {
+    const table_description *table;
+    chunk_column *columns;
+    size_t count; /* 0 once it is stored */
+    chunk_encoder *encoder;
+    bool is_encoded;
+    chunk_body body;
+    int64_t earliest_ns, latest_ns;
+} pending_chunk;
 
 struct store {
     sqlite3 *database;
@@ -40,7 +52,9 @@ struct store {
     sqlite3_stmt *insert_name;
 
     bool is_packed;
-    chunk_encoder *encoder;
+    background packer;
+    pending_chunk chunks[2];
+    int newest_chunk; /* the other is stored */
     sqlite3_stmt *insert_body, *insert_chunk;
 };
 
@@ -59,8 +73,10 @@ bool writer_run(store *trace, sqlite3_stmt *statement);
 
 bool batches_register(store *trace);
 bool batches_flush(store *trace, table_id table);
-/* Stores a table's batch as a chunk. */
+/* Takes a table's batch, whose chunk is stored by the next call of either. */
 bool chunks_write(store *trace, table_id table);
+bool chunks_settle(store *trace);
+void chunks_free(store *trace);
 /* `first_row` must be the first of a chunk. */
 bool chunks_remove_from(store *trace, const char *table, long long first_row);
 /* Fills the dictionaries from the file. */

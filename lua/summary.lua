@@ -1,12 +1,5 @@
-local names = require("warplog.names")
+local runs = require("warplog.runs")
 local units = require("warplog.units")
-
----@type warplog.Param[]
-local PASSED_ON = {
-  { name = "run", type = "text", help = "The range that is one run of the pipeline" },
-  { name = "skip_runs", type = "integer", help = "Runs to leave out as warm-up" },
-  names.param,
-}
 
 local FACTS = [[
 SELECT max(iif(key = 'source', value, NULL)) AS source, max(iif(key = 'command', value, NULL)) AS command,
@@ -50,7 +43,7 @@ end
 ---@return integer rows shown
 local function add_headline(trace, report, args, out)
   local headline, given = report.headline, {}
-  if headline.when and (trace:value(headline.when) or 0) == 0 then
+  if headline.when and (trace:value(headline.when, args) or 0) == 0 then
     return 0
   end
   for _, param in ipairs(report.params) do
@@ -87,7 +80,7 @@ return {
   description = "Shows the first rows of each report that declares a headline and has any.",
   params = {
     { name = "rows", type = "integer", help = "The most rows of each report" },
-    table.unpack(PASSED_ON),
+    table.unpack(runs.params),
   },
   pivot = { section = "section", row = "name", column = "figure", value = "value" },
   columns = {

@@ -29,7 +29,7 @@
 ---@field rows? integer
 ---@field order? number
 ---@field args? table
----@field when? string SQL that tells cheaply whether there is anything to show
+---@field when? string SQL that tells cheaply whether there is anything to show; may use the summary's params
 
 ---@class warplog.Chart
 ---@field kind? "line"|"bar"|"scatter"

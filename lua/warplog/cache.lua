@@ -1,17 +1,23 @@
 -- Lets the reports of one command, as in the summary, share what they work out from a trace.
 --
 --   local busy = cache(function(trace, device) return trace:union({ … }) end)
+local NIL, RESULTS = {}, {}
 
---- A function that calls `make` once for each trace and set of plain arguments.
+--- A function that calls `make` once for each trace and set of arguments.
 ---@generic F: function
 ---@param make F
 ---@return F
 return function(make)
   local known = setmetatable({}, { __mode = "k" })
-  return function(trace, ...)
-    local key = ("%q"):rep(select("#", ...), ","):format(...)
-    known[trace] = known[trace] or {}
-    known[trace][key] = known[trace][key] or table.pack(make(trace, ...))
-    return table.unpack(known[trace][key], 1, known[trace][key].n)
+  return function(...)
+    local node = known
+    for index = 1, select("#", ...) do
+      local argument = select(index, ...)
+      local key = argument == nil and NIL or argument
+      node[key] = node[key] or {}
+      node = node[key]
+    end
+    node[RESULTS] = node[RESULTS] or table.pack(make(...))
+    return table.unpack(node[RESULTS], 1, node[RESULTS].n)
   end
 end

@@ -168,6 +168,10 @@ WARPLOG_PROCEDURE(warplog_graph_record(const warplog_graph_timing *timing))
 /* Records a call that this thread made into a GPU API. One whose name ends in "Synchronize" counts
  * as blocked on the device. */
 WARPLOG_PROCEDURE(warplog_api_call(warplog_name call, int64_t start_ns, int64_t duration_ns))
+/* Records this rank's part in an operation that none leaves before all have entered, such as an
+ * all-reduce. Every rank gives it the same communicator and sequence number. */
+WARPLOG_PROCEDURE(warplog_collective(warplog_name communicator, int64_t sequence, int64_t start_ns,
+                                     int64_t duration_ns))
 
 /* What a device did during an interval. NAN is "not measured". Where only a ratio is known, give
  * ratio * duration_ns and duration_ns as the pair. */

@@ -92,6 +92,14 @@ void warplog_api_call(warplog_name call, int64_t start_ns, int64_t duration_ns) 
     }
 }
 
+void warplog_collective(warplog_name communicator, int64_t sequence, int64_t start_ns,
+                        int64_t duration_ns) {
+    if (is_recording()) {
+        collective_row row = {0, start_ns, duration_ns, communicator, sequence, CELL_NULL};
+        emit_row(TABLE_COLLECTIVE_ROWS, &row, sizeof row, WARPLOG_HOST, CELL_NULL, THIS_THREAD);
+    }
+}
+
 /* `given` is a public struct, which starts with its size. */
 static bool should_record(const void *given, size_t size) {
     if (!is_recording() || given == NULL) {

@@ -1,4 +1,4 @@
-add_library(warplog_fuzz_seeds STATIC seed_files.c)
+add_library(warplog_fuzz_seeds STATIC seed_files.c import_input.c)
 target_link_libraries(warplog_fuzz_seeds PUBLIC warplog_analyzer warplog_test_support)
 add_library(warplog_fuzz_mutations OBJECT seeded_mutations.c)
 add_library(warplog_fuzz_start OBJECT libfuzzer_start.c)
@@ -20,5 +20,5 @@ foreach(source IN LISTS targets)
     endif()
 endforeach()
 if(TEST test_fuzz_spool) # each round makes a trace
-    set_tests_properties(test_fuzz_spool PROPERTIES ENVIRONMENT WARPLOG_FUZZ_ROUNDS=150)
+    set_tests_properties(test_fuzz_spool test_fuzz_json test_fuzz_pickle PROPERTIES ENVIRONMENT WARPLOG_FUZZ_ROUNDS=150)
 endif()

@@ -16,5 +16,7 @@ void fuzz_seeds(fuzz_seed_sink *add);
 
 /* Passes each file that matches a pattern such as "tests/pytorch/fixtures/trace*.json". */
 void fuzz_seed_files(fuzz_seed_sink *add, const char *pattern);
+/* Imports the bytes as a file: that gives a trace that opens, or an error and no trace. */
+void fuzz_import(const uint8_t *bytes, size_t length);
 
 #endif

@@ -113,14 +113,27 @@ void device_writer_add(device_writer *writer, const event_record *record) {
                          .pageable = lane->key.detail, .graph = record->copy.graph,
                          .node = record->copy.node));
         break;
+    case LANE_GRAPH: {
+        graph_row *row =
+            ROW(graph_row, .source = record->graph.source, .graph = record->graph.graph,
+                .launch_ns = CELL_NULL, .operations = CELL_NULL);
+        row->name = record->name ? record->name : CELL_NULL;
+        store_append(trace, TABLE_GRAPH_ROWS, row);
+        break;
+    }
+    case LANE_COLLECTIVE:
+        store_append(
+            trace, TABLE_COLLECTIVE_ROWS,
+            ROW(collective_row, .name = record->name, .sequence = record->collective.sequence));
+        break;
     default:
-        store_append(trace, TABLE_WAIT_ROWS,
-                     ROW(wait_row, .kind = record->wait.kind,
-                         .event_correlation = record->wait.event_correlation,
-                         .event_track =
-                             record->wait.event_stream == CELL_NULL
-                                 ? CELL_NULL
-                                 : track_on_stream(trace, lane, record->wait.event_stream)));
+        store_append(
+            trace, TABLE_WAIT_ROWS,
+            ROW(wait_row, .kind = record->wait.kind,
+                .event_correlation = record->wait.event_correlation,
+                .event_track = record->wait.event_stream == CELL_NULL
+                                   ? CELL_NULL
+                                   : track_on_stream(trace, lane, record->wait.event_stream)));
     }
 #undef ROW
 }

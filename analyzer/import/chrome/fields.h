@@ -47,6 +47,14 @@ typedef enum {
     FIELD_ADDRESS,
     FIELD_TOTAL_ALLOCATED,
     FIELD_TOTAL_RESERVED,
+    FIELD_COLLECTIVE,
+    FIELD_COMMUNICATOR,
+    FIELD_SEQUENCE,
+    FIELD_THREAD, /* from here on, what only `warplog export` writes */
+    FIELD_DOMAIN,
+    FIELD_KIND,
+    FIELD_RUN,
+    FIELD_DEPTH,
     /* The header's. */
     FIELD_EVENTS,
     FIELD_BASE_TIME,

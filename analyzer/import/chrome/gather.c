@@ -18,6 +18,7 @@ typedef struct {
     chrome_import *import;
     const field_set *event;
     text_view name;
+    activity_kind activity;
     lane_key lane;
     event_record record;
 } draft;
@@ -43,8 +44,18 @@ static bool submit_named(draft *item, lane_kind kind, failure *error) {
                   error);
 }
 
+/* An exported range stands on a row that suits the viewer, and its arguments tell the rest. */
+static void read_own_range(draft *item) {
+    int64_t kind = field_count(item->event, FIELD_KIND);
+    item->lane.track_kind = kind >= TRACK_KIND_RANGE && kind <= TRACK_KIND_ASYNC_STAGE ? kind : 0;
+    item->lane.tid = field_integer(item->event, FIELD_THREAD);
+    item->record.range.run = field_count(item->event, FIELD_RUN);
+    item->record.range.level = field_count(item->event, FIELD_DEPTH) + 1;
+}
+
 static bool submit_in_category(draft *item, lane_kind kind, failure *error) {
-    text_view category = field_text(item->event, FIELD_CATEGORY);
+    text_view category = field_text(
+        item->event, item->activity == ACTIVITY_OWN_RANGE ? FIELD_DOMAIN : FIELD_CATEGORY);
     if (category.length > 0) {
         item->lane.detail = store_name_bytes(item->import->trace, category.bytes, category.length);
     }
@@ -90,17 +101,42 @@ static int64_t read_shape(const draft *item) {
     return store_shape(item->import->trace, &shape);
 }
 
+static bool gather_collective(draft item, failure *error) {
+    text_view communicator = field_text(item.event, FIELD_COMMUNICATOR);
+    item.record.collective.sequence = field_count(item.event, FIELD_SEQUENCE);
+    item.name = communicator;
+    return item.record.collective.sequence == CELL_NULL || communicator.length == 0 ||
+           !kineto_collective_joins_all(field_text(item.event, FIELD_COLLECTIVE)) ||
+           submit_named(&item, LANE_COLLECTIVE, error);
+}
+
+static bool gather_own_graph(draft *item, failure *error) {
+    text_view name = field_text(item->event, FIELD_LABEL);
+    item->record.graph.source = field_count(item->event, FIELD_KIND) == GRAPH_SOURCE_PROGRAM
+                                    ? GRAPH_SOURCE_PROGRAM
+                                    : GRAPH_SOURCE_WHOLE;
+    item->record.graph.graph = graph_field(item->event, FIELD_GRAPH);
+    item->name = name;
+    return name.length > 0 ? submit_named(item, LANE_GRAPH, error)
+                           : submit(item, LANE_GRAPH, 0, error);
+}
+
 static bool gather_gpu_work(draft *item, activity_kind activity, failure *error) {
     if (item->record.duration_ns == NO_DURATION) {
         return skip_invalid(item);
     }
     place_on_device(item);
+    if (activity == ACTIVITY_OWN_GRAPH) {
+        return gather_own_graph(item, error);
+    }
     /* A copy's record has these in the same places. */
     item->record.kernel.graph = graph_field(item->event, FIELD_GRAPH);
     item->record.kernel.node = graph_field(item->event, FIELD_NODE);
     if (activity == ACTIVITY_KERNEL) {
         item->record.kernel.shape = read_shape(item);
-        return submit_named(item, LANE_KERNEL, error);
+        return (!field_is_present(item->event, FIELD_SEQUENCE) ||
+                gather_collective(*item, error)) &&
+               submit_named(item, LANE_KERNEL, error);
     }
     item->record.copy.bytes = field_count(item->event, FIELD_BYTES);
     item->lane.detail = kineto_copy_is_pageable(item->name);
@@ -123,6 +159,7 @@ static bool gather_complete(draft *item, activity_kind activity, failure *error)
     switch (activity) {
     case ACTIVITY_HOST:
         return submit_named(item, LANE_RANGE, error);
+    case ACTIVITY_OWN_RANGE:
     case ACTIVITY_PYTHON:
         /* A domain of their own: an annotation starts inside one function and ends in another. */
         return submit_in_category(item, LANE_RANGE, error);
@@ -175,7 +212,7 @@ static bool gather_async(draft *item, lane_kind kind, failure *error) {
     text_view category = field_text(item->event, FIELD_CATEGORY);
     uint64_t scope = XXH3_64bits_withSeed(category.bytes, category.length,
                                           is_global ? UINT64_MAX : (uint64_t)item->lane.pid);
-    item->record.pairing = (int64_t)(XXH3_64bits_withSeed(id.bytes, id.length, scope) >> 1);
+    item->record.range.pairing = (int64_t)(XXH3_64bits_withSeed(id.bytes, id.length, scope) >> 1);
     return submit_in_category(item, kind, error);
 }
 
@@ -209,10 +246,10 @@ static bool gather_counters(draft *item, failure *error) {
         ok = (spell(import, "", item->name) &&
               spell(import, " ", field_text(item->event, FIELD_ID)) && spell(import, ".", key)) ||
              fail_memory(error);
-        ok = ok && submit(item, LANE_COUNTER,
-                          store_name_bytes(import->trace, import->spelling.items,
-                                           import->spelling.count),
-                          error);
+        ok = ok &&
+             submit(item, LANE_COUNTER,
+                    store_name_bytes(import->trace, import->spelling.items, import->spelling.count),
+                    error);
     }
     return ok;
 }
@@ -254,11 +291,16 @@ static bool gather_timed(draft *item, char phase, failure *error) {
     if (item->lane.pid == CELL_NULL || item->lane.tid == CELL_NULL) {
         return fail_memory(error);
     }
+    item->activity = activity;
+    if (activity == ACTIVITY_OWN_RANGE) {
+        read_own_range(item);
+    }
     switch (phase) {
     case 'X':
         return gather_complete(item, activity, error);
     case 'B':
-        return submit_named(item, LANE_BEGIN, error);
+        return (activity == ACTIVITY_OWN_RANGE ? submit_in_category
+                                               : submit_named)(item, LANE_BEGIN, error);
     case 'E':
         return submit(item, LANE_END, 0, error);
     case 'b':

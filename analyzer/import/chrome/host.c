@@ -41,6 +41,7 @@ static int64_t track_of(store *trace, event_lane *lane) {
         if (lane->key.kind >= LANE_MARK) {
             track.kind = TRACK_KIND_OTHER;
         }
+        track.kind = lane->key.track_kind ? lane->key.track_kind : track.kind;
         track.process = lane->process;
         track.thread = lane->key.tid;
         track.domain = lane->key.detail;
@@ -72,7 +73,9 @@ static bool add_nested(host_writer *writer, lane_kind kind, range_row *row, int6
     while (open->ends.count > 0 && open->ends.items[open->ends.count - 1] <= row->start_ns) {
         open->ends.count--;
     }
-    row->depth = (int64_t)(open->ends.count + open->begun.count);
+    if (row->depth == CELL_NULL) {
+        row->depth = (int64_t)(open->ends.count + open->begun.count);
+    }
     if (kind == LANE_BEGIN) {
         return array_push(&open->begun, *row);
     }
@@ -138,6 +141,8 @@ bool host_writer_add(host_writer *writer, const event_record *record, failure *e
     row.track = track_of(trace, lane);
     row.start_ns = record->start_ns - writer->import->origin_ns;
     row.name = record->name;
+    row.run = record->range.run > 0 ? record->range.run : CELL_NULL;
+    row.depth = record->range.level > 0 ? record->range.level - 1 : CELL_NULL;
     switch (lane->key.kind) {
     case LANE_MARK:
         store_append(trace, TABLE_MARK_ROWS, &(mark_row){row.track, row.start_ns, row.name});
@@ -147,9 +152,9 @@ bool host_writer_add(host_writer *writer, const event_record *record, failure *e
                      &(counter_row){row.track, row.start_ns, row.name, record->value});
         return true;
     case LANE_ASYNC_BEGIN:
-        return begin_async(writer, record->pairing, &row) || fail_memory(error);
+        return begin_async(writer, record->range.pairing, &row) || fail_memory(error);
     case LANE_ASYNC_END:
-        end_async(writer, record->pairing, &row);
+        end_async(writer, record->range.pairing, &row);
         return true;
     default:
         return add_nested(writer, (lane_kind)lane->key.kind, &row, record->duration_ns) ||

@@ -28,6 +28,8 @@ typedef enum {
     LANE_KERNEL,
     LANE_COPY,
     LANE_WAIT,
+    LANE_GRAPH,
+    LANE_COLLECTIVE,
     LANE_MEMORY,
     LANE_OUT_OF_MEMORY
 } lane_kind;
@@ -35,7 +37,8 @@ typedef enum {
 /* What many records share. */
 typedef struct {
     int64_t kind, pid, tid, device, stream;
-    int64_t detail; /* a host event's domain, a copy's `pageable`, or an arena's name */
+    int64_t detail;     /* a host event's domain, a copy's `pageable`, or an arena's name */
+    int64_t track_kind; /* where the file tells, else 0 */
 } lane_key;
 
 typedef struct {

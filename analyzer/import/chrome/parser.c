@@ -60,6 +60,14 @@ static const known_key argument_keys[] = {
     KEY("Total Allocated", FIELD_TOTAL_ALLOCATED),
     KEY("Total Reserved", FIELD_TOTAL_RESERVED),
     KEY("name", FIELD_LABEL),
+    KEY("Collective name", FIELD_COLLECTIVE),
+    KEY("Process Group Name", FIELD_COMMUNICATOR),
+    KEY("Seq", FIELD_SEQUENCE),
+    KEY("thread", FIELD_THREAD),
+    KEY("domain", FIELD_DOMAIN),
+    KEY("kind", FIELD_KIND),
+    KEY("run", FIELD_RUN),
+    KEY("depth", FIELD_DEPTH),
     {0},
 };
 static const known_key *const keys_by_scope[] = {

@@ -64,7 +64,7 @@ bool gather_metadata(chrome_import *import, const field_set *event, failure *err
 }
 
 static bool is_on_host(const lane_key *lane) {
-    return lane->kind != LANE_KERNEL && lane->kind != LANE_COPY && lane->kind != LANE_WAIT;
+    return lane->kind <= LANE_CALL || lane->kind >= LANE_MEMORY;
 }
 
 /* PyTorch gives pid 0 to the Python frames of a thread that it doesn't know. */

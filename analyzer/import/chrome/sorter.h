@@ -33,10 +33,19 @@ typedef struct {
             int64_t correlation, kind, event_stream, event_correlation;
         } wait;
         struct {
+            int64_t correlation, source, graph;
+        } graph;
+        struct {
+            int64_t correlation, sequence;
+        } collective;
+        struct {
             int64_t address, bytes, allocated, reserved;
         } memory;
-        int64_t correlation; /* of a call, or of any of the first three */
-        int64_t pairing;     /* equal for an async begin and its end */
+        struct {
+            int64_t pairing;    /* equal for an async begin and its end */
+            int64_t run, level; /* the depth plus one; each is 0 where the file doesn't tell */
+        } range;
+        int64_t correlation; /* of a call, or of GPU work */
         double value;
     };
 } event_record;

@@ -24,6 +24,8 @@ static const term categories[] = {
     TERM("cuda_event", ACTIVITY_IGNORED),
     TERM("cuda_profiler_range", ACTIVITY_IGNORED),
     TERM("external_correlation", ACTIVITY_IGNORED),
+    TERM("warplog_range", ACTIVITY_OWN_RANGE),
+    TERM("warplog_graph", ACTIVITY_OWN_GRAPH),
     TERM("Kernel", ACTIVITY_KERNEL),
     TERM("Memcpy", ACTIVITY_COPY),
     TERM("Memset", ACTIVITY_MEMSET),
@@ -110,6 +112,11 @@ int64_t kineto_copy_is_pageable(text_view name) {
     bool is_vague =
         strstr(name.bytes, "Host") || strstr(name.bytes, "Unknown") || strchr(name.bytes, '?');
     return strstr(name.bytes, " -> ") && !is_vague ? 0 : CELL_NULL;
+}
+
+bool kineto_collective_joins_all(text_view name) {
+    return strcasestr(name.bytes, "all") || strstr(name.bytes, "reduce_scatter") ||
+           strstr(name.bytes, "barrier");
 }
 
 int64_t kineto_wait_kind(text_view name) {

@@ -12,6 +12,8 @@ typedef enum {
     ACTIVITY_COPY,
     ACTIVITY_MEMSET,
     ACTIVITY_WAIT,
+    ACTIVITY_OWN_RANGE, /* these two are written by `warplog export` */
+    ACTIVITY_OWN_GRAPH,
     ACTIVITY_IGNORED /* the profiler's own spans, and annotations drawn over GPU streams */
 } activity_kind;
 
@@ -21,6 +23,8 @@ activity_kind kineto_activity(const field_set *event);
 const char *kineto_copy_name(text_view name);
 /* 1, 0, or CELL_NULL where the name doesn't tell. */
 int64_t kineto_copy_is_pageable(text_view name);
+/* Whether no rank leaves a collective of that name before all have entered it. */
+bool kineto_collective_joins_all(text_view name);
 /* A WAIT_KIND_, or CELL_NULL. */
 int64_t kineto_wait_kind(text_view name);
 

@@ -7,6 +7,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(warplog_store STATIC ${sources} ${reading} packed/encode.c)
 warplog_embed(warplog_store schema_files ${PROJECT_SOURCE_DIR}/schema *.sql)
 target_compile_definitions(warplog_store PRIVATE SQLITE_CORE)
+target_compile_options(warplog_store PRIVATE -fno-plt) # it calls SQLite for every cell
 target_link_libraries(warplog_store PUBLIC warplog_base warplog_schema PkgConfig::sqlite
                                     PRIVATE PkgConfig::utf8proc PkgConfig::zstd m)
 

@@ -1,6 +1,6 @@
 #include "analyzer/operators/source_plan.h"
 
-#include <pthread.h>
+#include "base/parallel.h"
 
 enum {
     /* Less than this is not worth a thread and a connection. */
@@ -15,9 +15,8 @@ typedef struct {
     void *context;
     sqlite3 *database;
     scan_slice slice; /* of a table's rowids or a relation's chunks */
-    pthread_t thread;
     int number;
-    bool has_thread, succeeded;
+    bool succeeded;
     failure error;
 } worker;
 
@@ -112,15 +111,14 @@ static bool read_through_sql(worker *self) {
     return done;
 }
 
-static void *work(void *context) {
-    worker *self = context;
+static void work(void *workers, int number) {
+    worker *self = (worker *)workers + number;
     self->succeeded = true;
     if (self->plan->is_plain && self->plan->entry != NULL) {
         read_relation(self);
     } else {
         self->succeeded = read_through_sql(self);
     }
-    return NULL;
 }
 
 static int count_workers(const workspace *space, const source_plan *plan, scan_slice whole) {
@@ -175,16 +173,10 @@ static int hire(trace *opened, worker *workers) {
 }
 
 static bool run_workers(worker *workers, int count, failure *error) {
-    for (int i = 1; i < count; i++) {
-        workers[i].has_thread = pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0;
-    }
+    _Static_assert((int)MAX_WORKERS <= PARALLEL_LIMIT, "each worker has a thread");
+    run_in_parallel(count, work, workers);
     bool succeeded = true;
     for (int i = 0; i < count; i++) {
-        if (workers[i].has_thread) {
-            pthread_join(workers[i].thread, NULL);
-        } else {
-            work(&workers[i]);
-        }
         if (succeeded && !workers[i].succeeded) {
             *error = workers[i].error;
             succeeded = false;

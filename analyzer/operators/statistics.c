@@ -2,23 +2,31 @@
  * fit, a second pass sorts the rows by key and value, and reads each group off in order. */
 #include "analyzer/operators/sort.h"
 #include "analyzer/operators/summary.h"
+#include "base/parallel.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
 enum {
-    GROUP_OVERHEAD_BYTES = 192 /* its slots in the tables, and its smallest array */
+    GROUP_OVERHEAD_BYTES = 192, /* its slots in the tables, and its smallest array */
+    SMALL_KEYS = 1024,
+    CELLS_AHEAD = 16,
+    GROUPS_PER_ROUND = 512,
+    LEAST_ROWS_FOR_THREADS = 65536
 };
 
-typedef struct {
+typedef ARRAY(cell) cell_array;
+
+typedef struct group {
     size_t rows;
-    ARRAY(cell) values;
+    cell_array values;
+    struct group *next_part; /* the same group as another worker gathered it */
 } group;
 
 typedef struct {
     _Alignas(64) dictionary numbers; /* of keys with several columns */
     map places;                      /* a key or its number, to the group's position plus one */
-    int64_t null_place;
+    int64_t null_place, small_places[SMALL_KEYS]; /* the same, for keys that need no map */
     ARRAY(group) groups;
     ARRAY(cell) folded; /* an input row for each group: its key, and its sums and extremes so far */
 } grouping;
@@ -54,7 +62,10 @@ static void write_group(const gathering *state, const cell *folded, size_t rows,
 
 /* ---- In memory ---- */
 
-static int64_t *place_of(grouping *own, const cell *key, size_t keys) {
+static inline int64_t *place_of(grouping *own, const cell *key, size_t keys) {
+    if (keys == 1 && (uint64_t)key->integer < SMALL_KEYS) {
+        return &own->small_places[key->integer];
+    }
     if (keys > 1) {
         int64_t number = dictionary_add(&own->numbers, key, keys * sizeof(cell), NULL);
         return number < 0 ? NULL : map_insert(&own->places, number);
@@ -66,10 +77,12 @@ static int64_t *place_of(grouping *own, const cell *key, size_t keys) {
 }
 
 /* Folds the row into its group, which may be new. NULL when out of memory. */
-static group *enter(const gathering *state, grouping *own, const cell *row) {
+static inline __attribute__((always_inline)) group *enter(const gathering *state, grouping *own, const cell *row) {
     int64_t *place = place_of(own, row, state->keys);
     if (place != NULL && *place > 0) {
-        fold_totals(state->in, own->folded.items + (size_t)(*place - 1) * state->width, row);
+        if (state->width > state->keys + state->has_value) {
+            fold_totals(state->in, own->folded.items + (size_t)(*place - 1) * state->width, row);
+        }
         return &own->groups.items[*place - 1];
     }
     if (place == NULL || !array_reserve(&own->folded, own->folded.count + state->width) ||
@@ -92,6 +105,10 @@ static bool gather(void *context, int worker, const cell *rows, size_t count) {
         if (found == NULL || (counts && !array_push(&found->values, row[state->keys]))) {
             return spill_fail_memory(state->out->pool);
         }
+        if (counts && found->values.count + CELLS_AHEAD < found->values.capacity) {
+            /* The processor follows far fewer streams of writes than there are groups. */
+            __builtin_prefetch(found->values.items + found->values.count + CELLS_AHEAD, 1);
+        }
         found->rows++;
     }
     size_t bytes =
@@ -110,37 +127,87 @@ static void grouping_free(grouping *own) {
     map_free(&own->places);
 }
 
-static bool merge_group(gathering *state, group *part, const cell *folded) {
-    group *whole = enter(state, &state->workers[0], folded);
-    if (whole == NULL || !array_reserve(&whole->values, whole->values.count + part->values.count)) {
-        return spill_fail_memory(state->out->pool);
+static bool link_parts(gathering *state) {
+    for (grouping *other = state->workers + 1; other < state->workers + MAX_WORKERS; other++) {
+        for (size_t i = 0; i < other->groups.count; i++) {
+            group *part = &other->groups.items[i];
+            group *whole = enter(state, &state->workers[0], other->folded.items + i * state->width);
+            if (whole == NULL) {
+                return spill_fail_memory(state->out->pool);
+            }
+            whole->rows += part->rows;
+            part->next_part = whole->next_part;
+            whole->next_part = part;
+        }
     }
-    if (part->values.count > 0) {
-        memcpy(whole->values.items + whole->values.count, part->values.items,
-               part->values.count * sizeof(cell));
-    }
-    whole->values.count += part->values.count;
-    whole->rows += part->rows;
-    array_free(&part->values);
     return true;
 }
 
-static void write_gathered(gathering *state) {
-    for (grouping *other = state->workers + 1; other < state->workers + MAX_WORKERS; other++) {
-        for (size_t i = 0; i < other->groups.count; i++) {
-            if (!merge_group(state, &other->groups.items[i],
-                             other->folded.items + i * state->width)) {
-                return;
-            }
-        }
-        grouping_free(other);
+/* Some groups, of which each thread takes the next that is left. */
+typedef struct {
+    const gathering *state;
+    group *groups;
+    size_t count;
+    atomic_size_t taken;
+    cell_array scratch[MAX_WORKERS];
+    summary figures[GROUPS_PER_ROUND];
+} summarizing;
+
+/* Joins the parts in memory that is in use already, since fresh pages cost more than the copy. */
+static bool join_parts(group *whole, cell_array *joined) {
+    group *part = whole;
+    joined->count = 0;
+    if (joined->capacity < whole->rows) {
+        array_free(joined);
+        *joined = whole->values;
+        whole->values = (cell_array){0};
+        part = whole->next_part;
     }
+    for (; part != NULL; part = part->next_part) {
+        if (!array_reserve(joined, joined->count + part->values.count)) {
+            return false;
+        }
+        if (part->values.count > 0) {
+            memcpy(joined->items + joined->count, part->values.items,
+                   part->values.count * sizeof(cell));
+        }
+        joined->count += part->values.count;
+        array_free(&part->values);
+    }
+    return true;
+}
+
+static void summarize(void *context, int worker) {
+    summarizing *round = context;
+    cell_array *values = &round->scratch[worker];
+    for (size_t i = 0; (i = atomic_fetch_add(&round->taken, 1)) < round->count;) {
+        round->figures[i] = new_summary(round->state);
+        if (join_parts(&round->groups[i], values) || spill_fail_memory(round->state->out->pool)) {
+            summary_of(&round->figures[i], values->items, values->count);
+        }
+    }
+}
+
+static void write_gathered(gathering *state, int threads) {
+    summarizing round = {.state = state};
     const grouping *all = &state->workers[0];
-    for (size_t i = 0; i < all->groups.count; i++) {
-        const group *each = &all->groups.items[i];
-        summary figures = new_summary(state);
-        summary_of(&figures, each->values.items, each->values.count);
-        write_group(state, all->folded.items + i * state->width, each->rows, &figures);
+    size_t count = link_parts(state) ? all->groups.count : 0;
+    for (size_t first = 0; first < count; first += GROUPS_PER_ROUND) {
+        round.groups = all->groups.items + first;
+        round.count = count - first < GROUPS_PER_ROUND ? count - first : GROUPS_PER_ROUND;
+        atomic_store(&round.taken, 0);
+        size_t rows = 0;
+        for (size_t i = 0; state->has_value && i < round.count; i++) {
+            rows += round.groups[i].rows;
+        }
+        run_in_parallel(rows < LEAST_ROWS_FOR_THREADS ? 1 : threads, summarize, &round);
+        for (size_t i = 0; i < round.count; i++) {
+            write_group(state, all->folded.items + (first + i) * state->width, round.groups[i].rows,
+                        &round.figures[i]);
+        }
+    }
+    for (int i = 0; i < threads; i++) {
+        array_free(&round.scratch[i]);
     }
 }
 
@@ -218,7 +285,7 @@ bool operator_statistics(operation *job, failure *error) {
                 source_read(job->opened, &in->input, gather, &state, error);
     bool fits = atomic_load(&state.used) <= state.budget;
     if (done && fits) {
-        write_gathered(&state);
+        write_gathered(&state, trace_workspace(job->opened)->workers);
     }
     for (int i = 0; i < MAX_WORKERS; i++) {
         grouping_free(&state.workers[i]);

@@ -4,7 +4,8 @@ list(FILTER sources EXCLUDE REGEX "/analyzer/main\\.c$")
 add_library(warplog_analyzer STATIC ${sources})
 warplog_embed(warplog_analyzer lua_files ${PROJECT_SOURCE_DIR}/lua *.lua)
 warplog_embed(warplog_analyzer nsys_queries ${CMAKE_CURRENT_SOURCE_DIR}/import/nsys/sql *.sql)
-target_link_libraries(warplog_analyzer PUBLIC warplog_collector PkgConfig::lua PkgConfig::utf8proc
+target_link_libraries(warplog_analyzer PUBLIC warplog_collector warplog_doctor
+                                              PkgConfig::lua PkgConfig::utf8proc
                                               PkgConfig::yajl PkgConfig::zlib Threads::Threads m)
 
 add_executable(warplog_program main.c)

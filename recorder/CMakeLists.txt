@@ -40,3 +40,26 @@ if(CUDAToolkit_FOUND)
     target_sources(warplog PRIVATE ${nvtx_sources})
     target_include_directories(warplog SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()
+
+if(CUPTI_FOUND)
+    file(GLOB nvidia_sources CONFIGURE_DEPENDS nvidia/*.c)
+    add_library(warplog_nvidia STATIC ${nvidia_sources})
+    target_include_directories(warplog_nvidia SYSTEM PUBLIC ${CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+    target_compile_options(warplog_nvidia PUBLIC
+        $<$<COMPILE_LANGUAGE:C>:-idirafter${CMAKE_CURRENT_SOURCE_DIR}/nvidia/shim>)
+    target_link_libraries(warplog_nvidia PUBLIC warplog_base ${CMAKE_DL_LIBS})
+
+    file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.c)
+    target_sources(warplog PRIVATE ${cuda_sources})
+    target_link_libraries(warplog PRIVATE warplog_nvidia)
+endif()
+
+# Apart from the analyzer, so that adding or removing CUDA rebuilds only this.
+file(GLOB doctor_sources CONFIGURE_DEPENDS doctor/*.c)
+if(CUPTI_FOUND)
+    list(FILTER doctor_sources EXCLUDE REGEX "/without_cuda\\.c$")
+else()
+    list(FILTER doctor_sources EXCLUDE REGEX "/gpu\\.c$")
+endif()
+add_library(warplog_doctor STATIC ${doctor_sources})
+target_link_libraries(warplog_doctor PRIVATE warplog_collector $<TARGET_NAME_IF_EXISTS:warplog_nvidia>)

@@ -11,6 +11,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "store/copy_names.h"
 #include "store/store.h"
 
 /* As store_name_bytes, without version suffixes: cuMemAlloc_v2 is cuMemAlloc. */
@@ -27,28 +28,5 @@ typedef struct {
 void call_writer_add(call_writer *calls, store *trace, const call_row *call);
 /* Appends what was held back, and leaves the writer empty. */
 void call_writer_finish(call_writer *calls, store *trace);
-
-/* Numbered as in CUPTI, which Nsight Systems extends with unified memory. */
-typedef enum {
-    COPY_UNKNOWN,
-    COPY_HOST_TO_DEVICE,
-    COPY_DEVICE_TO_HOST,
-    COPY_HOST_TO_ARRAY,
-    COPY_ARRAY_TO_HOST,
-    COPY_ARRAY_TO_ARRAY,
-    COPY_ARRAY_TO_DEVICE,
-    COPY_DEVICE_TO_ARRAY,
-    COPY_DEVICE_TO_DEVICE,
-    COPY_HOST_TO_HOST,
-    COPY_PEER_TO_PEER,
-    COPY_UNIFIED_HOST_TO_DEVICE,
-    COPY_UNIFIED_DEVICE_TO_HOST,
-    COPY_UNIFIED_DEVICE_TO_DEVICE,
-    COPY_KIND_COUNT
-} copy_kind;
-
-/* The names that `nsys stats` uses. A number outside copy_kind is COPY_UNKNOWN. */
-const char *copy_name(int64_t kind);
-#define MEMSET_NAME "[CUDA memset]"
 
 #endif

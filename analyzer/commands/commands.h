@@ -20,6 +20,7 @@ enum {
     COMMAND(import, "Turn another profiler's file into a trace") \
     COMMAND(pack, "Compress a trace") \
     COMMAND(unpack, "Turn a packed trace into plain rows") \
+    COMMAND(doctor, "Say what this machine can record") \
     /* end of the list */
 // clang-format on
 

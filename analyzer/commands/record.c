@@ -1,16 +1,20 @@
+#include "analyzer/commands/capture_options.h"
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/options.h"
 #include "recorder/collector/supervisor.h"
+#include "recorder/doctor/doctor.h"
 #include "store/database.h"
 
 #include <stdio.h>
 
 static const char OUTCOME[] =
-    "SELECT printf('%s (%d)', kind, sum(count)) FROM problems GROUP BY kind UNION ALL "
+    "SELECT iif(kind IN ('" PROBLEM_NO_GPU_TRACE "', '" PROBLEM_NO_COUNTERS "', '" PROBLEM_RIVAL
+    "'), kind || ': ' || min(detail), printf('%s (%d)', kind, sum(count))) "
+    "FROM problems GROUP BY kind UNION ALL "
     "SELECT 'nothing was recorded: the program used neither CUDA, NVTX nor <warplog.h>' "
     "WHERE NOT EXISTS (SELECT 1 FROM processes)";
 
-static void announce(const char *path) {
+static void announce(const char *path, bool wanted_cuda) {
     fprintf(stderr, "warplog: wrote %s", path);
     sqlite3 *database = database_open_trace(path, false, &(failure){0});
     sqlite3_stmt *remarks = NULL;
@@ -19,6 +23,10 @@ static void announce(const char *path) {
         while (sqlite3_step(remarks) == SQLITE_ROW) {
             fprintf(stderr, "; %s", sqlite3_column_text(remarks, 0));
         }
+    }
+    const char *obstacle = wanted_cuda ? doctor_cuda_obstacle() : NULL;
+    if (obstacle != NULL) {
+        fprintf(stderr, "; no GPU work, since %s", obstacle);
     }
     fputc('\n', stderr);
     sqlite3_finalize(remarks);
@@ -44,11 +52,15 @@ int command_record(int count, char **arguments, failure *error) {
          .help = "What a thread does when the spool is full (default wait)"},
         {0},
     };
+    capture_options capture;
+    capture_options_describe(&capture, &settings.capture);
     const command_syntax syntax = {
         .usage = "record [-o FILE] [options] -- PROGRAM [ARGUMENTS…]",
         .description = "Runs a program and records it, and every process that it starts, into one "
                        "trace. Exits with the program's own status.",
-        .groups = {{"Options", options}},
+        .groups = {{"Options", options},
+                   {"CUDA", capture.cuda},
+                   {"Window (memory events are always kept)", capture.window}},
         .first_word_ends_options = true,
     };
     if (!options_parse(&syntax, &count, arguments, error)) {
@@ -58,6 +70,9 @@ int command_record(int count, char **arguments, failure *error) {
         (void)fail(error, "no program to record; try `warplog record -- PROGRAM`");
         return STATUS_ERROR;
     }
+    if (!capture_options_apply(&capture, &settings.capture, error)) {
+        return STATUS_ERROR;
+    }
     settings.spool_bytes = (uint64_t)spool_bytes;
     settings.drop_when_full = drops != 0;
     supervised_run run;
@@ -65,6 +80,6 @@ int command_record(int count, char **arguments, failure *error) {
         return run.exit_status ? run.exit_status : STATUS_ERROR;
     }
     *error = (failure){0};
-    announce(run.trace_path);
+    announce(run.trace_path, settings.capture.traces_cuda);
     return run.exit_status;
 }

@@ -43,7 +43,7 @@ static bool check_program(const char *name, failure *error) {
     }
 }
 
-static bool find_library(char library[PATH_MAX], failure *error) {
+bool program_find_library(char library[PATH_MAX], failure *error) {
     char self[PATH_MAX];
     char relative[PATH_MAX];
     if (realpath("/proc/self/exe", self) == NULL) {
@@ -53,6 +53,11 @@ static bool find_library(char library[PATH_MAX], failure *error) {
     return path_format(relative, error, "%s/" LIBRARY_FROM_PROGRAM, self) &&
            (realpath(relative, library) != NULL ||
             fail_errno(error, errno, "cannot find %s", relative));
+}
+
+const char *program_rival_injection(void) {
+    const char *path = getenv(CUDA_VARIABLE);
+    return path != NULL && *path != '\0' && strstr(path, "/libwarplog.") == NULL ? path : NULL;
 }
 
 _Noreturn static void wait_then_execute(int channel, const char *library, bool injects_cuda,
@@ -73,15 +78,13 @@ _Noreturn static void wait_then_execute(int channel, const char *library, bool i
 bool program_hold(held_program *program, char *const *arguments, bool traces_cuda, failure *error) {
     char library[PATH_MAX];
     int channels[2];
-    if (!check_program(arguments[0], error) || !find_library(library, error)) {
+    if (!check_program(arguments[0], error) || !program_find_library(library, error)) {
         return false;
     }
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channels) != 0) {
         return fail_errno(error, errno, "cannot run %s", arguments[0]);
     }
-    const char *injected = getenv(CUDA_VARIABLE);
-    bool has_rival = traces_cuda && injected != NULL && *injected != '\0' &&
-                     strstr(injected, "/libwarplog.") == NULL;
+    bool has_rival = traces_cuda && program_rival_injection() != NULL;
     *program = (held_program){fork(), channels[0], arguments[0], has_rival};
     if (program->pid == 0) {
         close(channels[0]);

@@ -6,6 +6,7 @@
 
 #include "base/failure.h"
 
+#include <limits.h>
 #include <sys/types.h>
 
 typedef struct {
@@ -14,6 +15,11 @@ typedef struct {
     const char *name;
     bool has_rival; /* another tool has claimed CUDA's injection, and keeps it */
 } held_program;
+
+/* The libwarplog that belongs to this `warplog`, and that programs are made to load. */
+bool program_find_library(char library[PATH_MAX], failure *error);
+/* The library of another tool that CUDA has been told to load, or NULL. */
+const char *program_rival_injection(void);
 
 /* Fails, having started nothing, if `arguments[0]` is no executable file. */
 bool program_hold(held_program *program, char *const *arguments, bool traces_cuda, failure *error);

@@ -219,7 +219,7 @@ static void sample_all(bool is_last) {
         if (gpu == NULL) {
             continue;
         }
-        if (renew_lease(ordinal, &gpu->lease, is_last ? 0 : warplog_now() + LEASE_TIME)) {
+        if (renew_lease(ordinal, &gpu->lease, warplog_now() + LEASE_TIME)) {
             read_meter(gpu, !is_last && capture_is_open(capture.shared, warplog_now()));
         } else {
             gpu->is_measuring = false;
@@ -227,6 +227,7 @@ static void sample_all(bool is_last) {
         drain_counters(gpu, is_last);
         if (is_last) {
             pm_sampler_close(&gpu->counters);
+            renew_lease(ordinal, &gpu->lease, 0);
         }
     }
 }

@@ -32,10 +32,12 @@ static double share_of(const gpm_metric *metric) {
     return metric->status == 0 ? metric->value / 100 : NAN;
 }
 
-static void read_gpm(nvml_meter *meter, int64_t elapsed_ns, nvml_reading *reading) {
+static void read_gpm(nvml_meter *meter, nvml_reading *reading) {
+    bool is_due =
+        meter->earlier_ns != 0 && monotonic_ns() - meter->earlier_ns > SHORTEST_GPM_INTERVAL;
     bool is_sampled =
         nvml_check(nvml.GpmSampleGet(meter->device, meter->later), "sample GPM", &meter->no_gpm);
-    if (is_sampled && meter->has_earlier_gpm && elapsed_ns > SHORTEST_GPM_INTERVAL) {
+    if (is_sampled && is_due) {
         gpm_request request = {
             GPM_STRUCT_VERSION, 2, meter->earlier, meter->later,
             .metrics = {{.id = GPM_SM_UTILIZATION}, {.id = GPM_DRAM_UTILIZATION}}};
@@ -48,7 +50,7 @@ static void read_gpm(nvml_meter *meter, int64_t elapsed_ns, nvml_reading *readin
     gpm_sample spare = meter->earlier;
     meter->earlier = meter->later;
     meter->later = spare;
-    meter->has_earlier_gpm = is_sampled;
+    meter->earlier_ns = is_sampled ? monotonic_ns() : 0;
 }
 
 nvml_reading nvml_meter_read(nvml_meter *meter, int64_t elapsed_ns) {
@@ -74,7 +76,7 @@ nvml_reading nvml_meter_read(nvml_meter *meter, int64_t elapsed_ns) {
     meter->millijoules = has_energy ? (double)millijoules : NAN;
     meter->watts = reading.watts;
     if (meter->earlier != NULL) {
-        read_gpm(meter, elapsed_ns, &reading);
+        read_gpm(meter, &reading);
     }
     return reading;
 }

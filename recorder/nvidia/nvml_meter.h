@@ -9,7 +9,7 @@ typedef struct {
     /* Each is empty where that works. With no energy counter, joules come from power. */
     failure no_energy, no_power, no_gpm;
     gpm_sample earlier, later;
-    bool has_earlier_gpm;
+    int64_t earlier_ns;        /* when it was taken, or 0 */
     double millijoules, watts; /* at the last reading */
 } nvml_meter;
 

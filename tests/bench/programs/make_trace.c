@@ -200,6 +200,7 @@ int main(int count, char **arguments) {
         store_shape(trace, &(shape_row){0, 128, 1, 1, 256, 1, 1, 32, 0});
         make_tracks();
         add_events(arguments[1], strtoll(arguments[2], NULL, 10));
+        store_set_meta(trace, "source", "recorded");
         store_set_meta_integer(trace, "end_ns", pass_time());
     }
     bool written = trace != NULL && store_finish(trace, &error);

@@ -31,17 +31,16 @@ function work.records(trace, last)
   return records(trace, window.reaches(trace, last))
 end
 
---- Adds to each row of `from` its `process` and the call with its `correlation`: the `lane` of the
+--- Adds to each row of an input its `process` and the call with its `correlation`: the `lane` of the
 --- calling thread, `call_name`, `call_ns` and `call_duration_ns`.
 ---@param trace warplog.Trace
----@param from string has `track` and `correlation`
----@param keep string[]
+---@param input table with no `by`, from rows that have `track` and `correlation`
 ---@return string
-function work.with_calls(trace, from, keep)
-  local by = { tracks.named(trace, "process"), "correlation" }
+function work.with_calls(trace, input)
+  input.by = { tracks.named(trace, "process"), "correlation" }
   local call =
     { tracks.lane(trace) .. " AS lane", "name AS call_name", "start_ns AS call_ns", "duration_ns AS call_duration_ns" }
-  return trace:join({ from = from, by = by, keep = keep }, { from = "call_rows", history = true, by = by, keep = call })
+  return trace:join(input, { from = "call_rows", history = true, by = input.by, keep = call })
 end
 
 -- Launches that the program timed itself, and that no profiler saw.
@@ -53,7 +52,7 @@ local launched = cache(function(trace)
   if not traced and not trace:value("SELECT 1 FROM main.graph_rows") then
     return nil
   end
-  local called = work.with_calls(trace, work.records(trace, math.maxinteger), { "duration_ns" })
+  local called = work.with_calls(trace, { from = work.records(trace, math.maxinteger), keep = "duration_ns" })
   local points = trace:gather(
     { from = called, keep = { "process", "lane", "call_ns AS start_ns", "duration_ns AS gpu_ns" } },
     {

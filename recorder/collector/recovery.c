@@ -90,6 +90,8 @@ static void tidy(const trace_facts *facts) {
     if (find_spool(facts, folder) && spool_collector_is_gone(folder)) {
         writer_link_remove(facts->path);
         spool_folder_remove(folder);
+    } else if (path_format(folder, &(failure){0}, "%s" SPOOL_SUFFIX, facts->path)) {
+        rmdir(folder); /* if only the empty folder is left */
     }
     if (has_companion(facts->path, "-wal")) {
         failure ignored;

@@ -2,6 +2,8 @@
  * and some versions leave in a bare `inf`, an empty value or an unescaped quote. */
 #include "analyzer/import/chrome/parser.h"
 
+#include "analyzer/import/chrome/json_memory.h"
+
 enum {
     CHUNK_BYTES = 1 << 18
 };
@@ -9,6 +11,7 @@ enum {
 typedef struct {
     event_parser *parser;
     yajl_handle json;
+    json_memory memory;
     size_t offset;       /* of the chunk in the input */
     size_t silent_bytes; /* since the last whole token */
     size_t matched;      /* of the boundary between events, while there is no `json` */
@@ -30,28 +33,26 @@ static void mask_control_characters(unsigned char *restrict bytes, size_t length
 }
 
 static void stop(json_stream *stream) {
-    if (stream->json != NULL) {
-        yajl_free(stream->json);
-        stream->json = NULL;
-    }
+    json_memory_free_all(&stream->memory);
+    stream->json = NULL;
 }
 
-static bool start(json_stream *stream) {
+static void start(json_stream *stream) {
     event_parser *parser = stream->parser;
     stop(stream);
     parser->depth = 0;
     parser->field = FIELD_NONE;
     parser->in_event = parser->has_series_key = false;
-    stream->json = yajl_alloc(&event_parser_callbacks, NULL, parser);
-    return (stream->json != NULL && yajl_config(stream->json, yajl_dont_validate_strings, 1)) ||
-           fail_memory(parser->error);
+    yajl_alloc_funcs functions = json_memory_functions(&stream->memory);
+    stream->json = yajl_alloc(&event_parser_callbacks, &functions, parser);
+    yajl_config(stream->json, yajl_dont_validate_strings, 1);
 }
 
 /* Starts as if the list of events had just opened and `bracket` had followed. */
 static bool resume_at(json_stream *stream, unsigned char bracket) {
     const char *opening = stream->parser->is_bare_array ? "[" : "{\"traceEvents\":[";
-    return start(stream) &&
-           yajl_parse(stream->json, (const unsigned char *)opening, strlen(opening)) ==
+    start(stream);
+    return yajl_parse(stream->json, (const unsigned char *)opening, strlen(opening)) ==
                yajl_status_ok &&
            yajl_parse(stream->json, &bracket, 1) == yajl_status_ok;
 }
@@ -126,14 +127,28 @@ static bool feed(json_stream *stream, unsigned char *bytes, size_t length) {
                 MAX_TOKEN_MIB);
 }
 
+__attribute__((noinline)) static bool read_all(json_stream *stream, import_job *job,
+                                               unsigned char *chunk) {
+    start(stream);
+    bool ok = true;
+    for (size_t length = 1; ok && length > 0;) {
+        ok = import_read(job, chunk, CHUNK_BYTES, &length, stream->parser->error) &&
+             feed(stream, chunk, length);
+    }
+    return ok;
+}
+
+static bool read_unless_out_of_memory(json_stream *stream, import_job *job, unsigned char *chunk) {
+    if (setjmp(stream->memory.on_failure) != 0) {
+        return fail_memory(stream->parser->error);
+    }
+    return read_all(stream, job, chunk);
+}
+
 bool event_parser_run(event_parser *parser, import_job *job) {
     json_stream stream = {.parser = parser};
     unsigned char *chunk = malloc(CHUNK_BYTES);
-    bool ok = chunk ? start(&stream) : fail_memory(parser->error);
-    for (size_t length = 1; ok && length > 0;) {
-        ok = import_read(job, chunk, CHUNK_BYTES, &length, parser->error) &&
-             feed(&stream, chunk, length);
-    }
+    bool ok = chunk ? read_unless_out_of_memory(&stream, job, chunk) : fail_memory(parser->error);
     parser->is_cut_off =
         import_was_cut_off(job) || (stream.json ? parser->depth > 0 : !stream.is_past_events);
     stop(&stream);

@@ -1,13 +1,14 @@
 enable_language(CXX) # the public headers are tested as C++ too
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
+string(COMPARE NOTEQUAL "${WARPLOG_SANITIZE}" "" is_sanitized)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(warplog_test_support STATIC ${support_sources})
 target_link_libraries(warplog_test_support PUBLIC warplog_store warplog_headers PkgConfig::cmocka
                                                   Threads::Threads m)
 target_compile_definitions(warplog_test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                        BUILD_DIR="${PROJECT_BINARY_DIR}"
-                                                       IS_SANITIZED=$<BOOL:${WARPLOG_SANITIZE}>)
+                                                       IS_SANITIZED=${is_sanitized})
 
 # Test programs go to a folder of their own, which the tests have on their PATH.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -77,7 +77,8 @@ static inline int64_t *place_of(grouping *own, const cell *key, size_t keys) {
 }
 
 /* Folds the row into its group, which may be new. NULL when out of memory. */
-static inline __attribute__((always_inline)) group *enter(const gathering *state, grouping *own, const cell *row) {
+static inline __attribute__((always_inline)) group *enter(const gathering *state, grouping *own,
+                                                          const cell *row) {
     int64_t *place = place_of(own, row, state->keys);
     if (place != NULL && *place > 0) {
         if (state->width > state->keys + state->has_value) {

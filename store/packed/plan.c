@@ -6,7 +6,7 @@
 enum {
     FIRST_COLUMN_MARK = 'a',
     ROWID_COLUMN = -1,
-    MAX_ARGUMENTS = 16, /* SQLite lets a table take over no more checks */
+    MAX_ARGUMENTS = 16,     /* SQLite lets a table take over no more checks */
     ASSUMED_ROWS = 1 << 20, /* as SQLite assumes of any table */
     ASSUMED_MATCHES = 10
 };
@@ -68,8 +68,8 @@ int plan_choose(const table_description *table, sqlite3_index_info *plan) {
     /* A lookup is priced near a scan, so that a join makes this table its outer loop if it can. */
     plan->estimatedCost = 4.0 * ASSUMED_ROWS / (is_one_row || plan->idxNum ? 3 : count ? 2 : 1);
     plan->estimatedRows = is_one_row ? 1 : plan->idxNum ? ASSUMED_MATCHES : ASSUMED_ROWS;
-    plan->orderByConsumed = plan->nOrderBy == 1 && plan->aOrderBy[0].iColumn == ROWID_COLUMN &&
-                            !plan->aOrderBy[0].desc;
+    plan->orderByConsumed =
+        plan->nOrderBy == 1 && plan->aOrderBy[0].iColumn == ROWID_COLUMN && !plan->aOrderBy[0].desc;
     plan->idxStr = sqlite3_mprintf("%s", text);
     plan->needToFreeIdxStr = true;
     return plan->idxStr ? SQLITE_OK : SQLITE_NOMEM;

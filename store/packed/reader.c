@@ -147,7 +147,8 @@ static size_t choose_rows(chunk_reader *reader) {
         for (size_t i = 0; values != NULL && i < count; i++) {
             uint16_t row = reader->chosen[i];
             reader->chosen[kept] = row;
-            kept += (size_t)((values[row].integer >= span.low) & (values[row].integer <= span.high));
+            kept +=
+                (size_t)((values[row].integer >= span.low) & (values[row].integer <= span.high));
         }
         count = kept;
     }

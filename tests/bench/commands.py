@@ -1,20 +1,21 @@
 """Times every command and report on one trace."""
 
 import csv
-import math
+import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import CommandFailed, Timing, show
+from harness import CommandFailed, show
 
 BUDGET = 'return { { report = "ranges", column = "max", max = "100000s" } }'
 COMMANDS = {
     "sql": "sql {0} 'SELECT count(*), max(duration_ns) FROM ranges'",
-    "pack": "pack {0} -o output --force",
-    "unpack": "unpack {0} -o output --force",
+    "pack": "pack {0} -o output-$$ && rm output-$$",
+    "unpack": "unpack {0} -o output-$$ && rm output-$$",
     "diff": "diff {0} {0}",
     "check": "check budget.lua {0}",
-    "html": "html {0} -o output --force",
-    "export": "export {0} -o output.json.gz --force",
+    "html": "html {0} -o output-$$ && rm output-$$",
+    "export": "export {0} -o output-$$.json.gz && rm output-$$.json.gz",
 }
 
 
@@ -29,17 +30,22 @@ def others():
     return COMMANDS
 
 
-def time_each(bench, commands, trace, runs=1, timeout=60):
-    """One that fails, or is stopped, gets a row of its own in the main table."""
-    timings = {}
-    for name, arguments in commands.items():
-        command = f"warplog {arguments.format(trace)} >/dev/null"
+def time_each(bench, commands, trace, runs=1, timeout=300):
+    """Single runs go side by side, one to a core, so only their CPU time means anything.
+
+    One that fails is left out, and gets a row of its own in the main table."""
+
+    def time(arguments):
+        command = f"warplog {arguments.format(trace)}"
         try:
-            timings[name] = bench.time(command, runs=runs, timeout=timeout)
+            return bench.time(f"({command}) >/dev/null", runs=runs, timeout=timeout)
         except CommandFailed as reason:
             bench.add_failure(" ".join(str(reason).split()))
-            timings[name] = Timing(math.nan, math.nan, 0, [])
-    return timings
+            return None
+
+    with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 2) if runs == 1 else 1) as pool:
+        timings = dict(zip(commands, pool.map(time, commands.values())))
+    return {name: timing for name, timing in timings.items() if timing}
 
 
 def worst(timings, figure):
@@ -59,4 +65,4 @@ def table(columns):
 
 
 def times(timings):
-    return {name: show(timing.seconds, "s") for name, timing in timings.items()}
+    return {name: show(timing.cpu_seconds, "s") for name, timing in timings.items()}

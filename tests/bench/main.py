@@ -19,7 +19,9 @@ CASES = {
 
 
 def parse_arguments():
-    listing = "".join(f"\n  {name:14}{case.__doc__.splitlines()[0]}" for name, case in CASES.items())
+    listing = "".join(
+        f"\n  {name:14}{case.__doc__.splitlines()[0]}" for name, case in CASES.items()
+    )
     parser = argparse.ArgumentParser(
         prog="./run bench",
         description=__doc__,

@@ -1,3 +1,2 @@
-warplog_tests()
-target_compile_definitions(test_packed PRIVATE SANITIZERS="${WARPLOG_SANITIZE}")
+warplog_tests(LABELS threads)
 add_dependencies(test_packed warplog_program warplog_packed)

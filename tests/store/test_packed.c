@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "store/database.h"
 #include "store/packed/codec.h"
+#include "tests/support/layouts.h"
 
 #include <string.h>
 
@@ -72,9 +73,10 @@ static void packing_and_unpacking_give_the_same_database(void **state) {
                         "counter 1 c 0.1; counter 2 c -; counter - c -1e308; counter 3 c inf;"
                         "alloc 7 0xffffffffffffff00 104 tag=frame; hardware 1 2 nvml joules=2.5;"
                         "kernel 30 5 add correlation=7; problem lost 3");
-    query("t.db", "CREATE TABLE \"my notes\" (text, data); CREATE INDEX mine ON \"my notes\" (text);"
-                  "INSERT INTO \"my notes\" VALUES ('slow', x'00ff');"
-                  "CREATE VIEW unended AS SELECT name FROM ranges WHERE duration_ns IS NULL");
+    query("t.db",
+          "CREATE TABLE \"my notes\" (text, data); CREATE INDEX mine ON \"my notes\" (text);"
+          "INSERT INTO \"my notes\" VALUES ('slow', x'00ff');"
+          "CREATE VIEW unended AS SELECT name FROM ranges WHERE duration_ns IS NULL");
     run_ok("warplog pack t.db -o packed.db && warplog unpack packed.db -o again.db");
     assert_string_equal(run_ok("sqlite3 again.db .dump"), run_ok("sqlite3 t.db .dump"));
     assert_sql("packed.db", "SELECT * FROM unended; PRAGMA integrity_check", "open\nok");
@@ -84,10 +86,22 @@ static void comparisons_choose_the_rows_that_sqlite_would(void **state) {
     (void)state;
     write_long_trace();
     static const char *const columns[] = {"start_ns", "rowid", "duration_ns"};
-    static const char *const limits[] = {
-        "3",    "8192",   "8193",  "81910", "81920",  "2.5", "3.0",
-        "-1.5", "'3'",    "'abc'", "x'00'", "NULL",   "1e30", "-1e30",
-        "9223372036854775807", "-9223372036854775808"};
+    static const char *const limits[] = {"3",
+                                         "8192",
+                                         "8193",
+                                         "81910",
+                                         "81920",
+                                         "2.5",
+                                         "3.0",
+                                         "-1.5",
+                                         "'3'",
+                                         "'abc'",
+                                         "x'00'",
+                                         "NULL",
+                                         "1e30",
+                                         "-1e30",
+                                         "9223372036854775807",
+                                         "-9223372036854775808"};
     static const char *const comparisons[] = {"=", "<", "<=", ">", ">="};
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         const char *sql = "";
@@ -107,12 +121,13 @@ static void comparisons_choose_the_rows_that_sqlite_would(void **state) {
 static void joins_are_answered_from_an_index(void **state) {
     (void)state;
     write_long_trace();
-    assert_sql("packed.db",
-               "SELECT count(*), sum(k.start_ns - c.start_ns) FROM kernels k "
-               "LEFT JOIN api_calls c USING (process, correlation);"
-               "SELECT count(*) FROM kernel_rows k JOIN call_rows c ON c.correlation = k.correlation "
-               "AND c.name = k.name AND c.start_ns < 1000",
-               "16484|49452\n101");
+    assert_sql(
+        "packed.db",
+        "SELECT count(*), sum(k.start_ns - c.start_ns) FROM kernels k "
+        "LEFT JOIN api_calls c USING (process, correlation);"
+        "SELECT count(*) FROM kernel_rows k JOIN call_rows c ON c.correlation = k.correlation "
+        "AND c.name = k.name AND c.start_ns < 1000",
+        "16484|49452\n101");
 
     /* Without the index, each row would run a statement over the chunks. */
     failure error;
@@ -140,6 +155,9 @@ static void a_time_filter_never_touches_the_chunks_outside_it(void **state) {
                        "(SELECT body FROM packed_chunks WHERE last_row <> 16384)");
     assert_sql("packed.db", "SELECT count(*) FROM kernels WHERE start_ns BETWEEN 81920 AND 163830",
                "8192");
+    assert_report("kernels packed.db --from 81920ns --to 163840ns",
+                  "SELECT sum(count + unfinished) FROM report", "8192");
+    assert_error("warplog report kernels packed.db", "a chunk is damaged");
 }
 
 static void damage_is_an_error(void **state) {
@@ -167,12 +185,13 @@ static void damage_is_an_error(void **state) {
 
 static void the_extension_lets_stock_sqlite_read_but_not_write(void **state) {
     (void)state;
-    if (strcmp(SANITIZERS, "") != 0) {
+    if (IS_SANITIZED) {
         skip(); /* stock sqlite3 can't load a sanitized library */
     }
     write_long_trace();
     assert_contains(run_command("sqlite3 packed.db 'SELECT * FROM kernels'").err, "warplog_packed");
-    assert_string_equal(run_ok("sqlite3 -cmd '.load " EXTENSION "' :memory: \"PRAGMA trusted_schema "
+    assert_string_equal(run_ok("sqlite3 -cmd '.load " EXTENSION
+                               "' :memory: \"PRAGMA trusted_schema "
                                "= OFF; ATTACH 'packed.db' AS other; SELECT name, count(*) FROM "
                                "other.kernels JOIN other.api_calls USING (name, correlation) "
                                "GROUP BY name\""),
@@ -207,6 +226,25 @@ static void a_failed_conversion_harms_nothing(void **state) {
     assert_string_equal(run_ok("ls -A"), "odd.db\nprecious\nt.db\n");
 }
 
+static void importing_gives_the_same_trace_in_either_layout(void **state) {
+    (void)state;
+    write_file("t.json", "[{\"ph\": \"X\", \"name\": \"a\", \"pid\": 1, \"tid\": 2, \"ts\": 5, "
+                         "\"dur\": 7}]");
+    run_ok("warplog import t.json -o rows.db && warplog import --packed t.json -o packed.db && "
+           "warplog unpack packed.db -o again.db");
+    assert_sql("packed.db", "SELECT name, duration_ns FROM ranges, packed_chunks", "a|7000");
+    assert_string_equal(run_ok("sqlite3 again.db .dump"), run_ok("sqlite3 rows.db .dump"));
+}
+
+static void a_report_test_also_runs_on_the_other_layout(void **state) {
+    (void)state;
+    write_trace("t.db", "range 0 10 a");
+    const char *twins = twin_arguments("ranges 't.db' --top 1");
+    assert_string_equal(without_twin_paths(twins), "ranges 't.db' --top 1");
+    assert_contains(twins, twin_of_trace("t.db"));
+    assert_sql(twin_of_trace("t.db"), "SELECT event_table FROM packed_chunks", "range_rows");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(every_kind_of_column_comes_back_bit_for_bit),
@@ -216,6 +254,8 @@ int main(void) {
         SCRATCH_TEST(a_time_filter_never_touches_the_chunks_outside_it),
         SCRATCH_TEST(damage_is_an_error),
         SCRATCH_TEST(the_extension_lets_stock_sqlite_read_but_not_write),
+        SCRATCH_TEST(importing_gives_the_same_trace_in_either_layout),
+        SCRATCH_TEST(a_report_test_also_runs_on_the_other_layout),
         SCRATCH_TEST(a_failed_conversion_harms_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

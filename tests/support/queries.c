@@ -66,9 +66,9 @@ static void check_layouts_agree(const char *subject, const char *first, const ch
 }
 
 static bool suits_both_layouts(const char *sql) {
-    static const char *const words[] = {"PRAGMA",  "sqlite_", "packed_", "ATTACH ", "INSERT ",
-                                        "UPDATE ", "DELETE ", "CREATE ", "DROP ",   "ALTER ",
-                                        "REPLACE INTO"};
+    static const char *const words[] = {"PRAGMA",  "sqlite_", "packed_",     "ATTACH ",
+                                        "INSERT ", "UPDATE ", "DELETE ",     "CREATE ",
+                                        "DROP ",   "ALTER ",  "REPLACE INTO"};
     bool suits = uses_both_layouts();
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         suits = suits && strcasestr(sql, words[i]) == NULL;

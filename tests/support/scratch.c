@@ -45,8 +45,7 @@ int enter_scratch(void **state) {
     (void)state;
     const char *path = getenv("PATH");
     if (path != NULL && strstr(path, BUILD_DIR "/bin:") != path) {
-        setenv("PATH", format_text("%s/bin:%s/tests/bin:%s", BUILD_DIR, BUILD_DIR, path),
-               1);
+        setenv("PATH", format_text("%s/bin:%s/tests/bin:%s", BUILD_DIR, BUILD_DIR, path), 1);
     }
     is_one_layout_only = false;
     unsetenv("WARPLOG_REPORT_PATH");

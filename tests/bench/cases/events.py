@@ -11,7 +11,9 @@ def run(bench):
 
     def ours(kind, threads, pace, runs=3):
         program = f"bench_events_warplog {kind} {count} {threads} {pace}"
-        return traces.time_recording(bench, "rows", program, TABLES[kind], count, runs).printed("ns")
+        return traces.time_recording(bench, "rows", program, TABLES[kind], count, runs).printed(
+            "ns"
+        )
 
     costs = {kind: ours(kind, 1, "paced") for kind in TABLES}
     for kind, work, most in [("alloc", "Allocation event", 2.2), ("range", "Stage", 2.7)]:

@@ -17,7 +17,9 @@ def run(bench):
     for layout in traces.LAYOUTS:
         program = f"bench_events_warplog alloc {large} 1 flat"
         recording = traces.time_recording(bench, layout, program, "arena_rows", large, runs=1)
-        bench.limit(f"{title}, collector's memory, {layout}", "B", recording.peak_bytes, MEMORY_LIMIT)
+        bench.limit(
+            f"{title}, collector's memory, {layout}", "B", recording.peak_bytes, MEMORY_LIMIT
+        )
         bench.limit(f"{title}, launch to closed file, {layout}", "s", recording.seconds)
         bench.run(f"rm {layout}.db")
 
@@ -25,16 +27,20 @@ def run(bench):
     timings = {}
     for count in [small, large]:
         traces.make(bench, "mixed", count, ["packed"])
-        timings[count] = commands.time_each(bench, reports, "packed.db", timeout=300)
+        timings[count] = commands.time_each(bench, reports, "packed.db")
     name, peak = commands.worst(timings[large], "peak_bytes")
     bench.limit(f"{title}, most memory of any report (`{name}`), packed", "B", peak, MEMORY_LIMIT)
     growth = {
-        name: timings[large][name].seconds / timings[small][name].seconds / 10 for name in reports
+        name: timing.cpu_seconds / timings[small][name].cpu_seconds / 10
+        for name, timing in timings[large].items()
+        if name in timings[small]
     }
     name = max(growth, key=growth.__getitem__)
-    work = f"{title}, time per event over that at a tenth, worst report (`{name}`), packed"
+    work = f"{title}, CPU time per event over that at a tenth, worst report (`{name}`), packed"
     bench.limit(work, "x", growth[name], LINEAR)
 
     columns = {f"{traces.words(n)} events": commands.times(timings[n]) for n in timings}
     columns["Memory"] = {name: show(each.peak_bytes, "B") for name, each in timings[large].items()}
-    bench.appendices.append(f"Each report on a long packed trace:\n\n{commands.table(columns)}")
+    bench.appendices.append(
+        f"CPU time and memory of each report on a long packed trace:\n\n{commands.table(columns)}"
+    )

@@ -26,8 +26,13 @@ def run(bench):
             timings[layout] = {"record": recorded[layout]} if recorded else {}
             timings[layout] |= commands.time_each(bench, chosen, f"{layout}.db {filters}", runs)
         rows, packed = (commands.times(timings[layout]) for layout in traces.LAYOUTS)
-        columns[title] = {name: f"{rows[name]} / {packed[name]}" for name in rows}
-        return {f"`{name}`, {layout}": timings[layout][name] for layout in timings for name in reports}
+        columns[title] = {name: f"{rows[name]} / {packed[name]}" for name in rows if name in packed}
+        return {
+            f"`{name}`, {layout}": timing
+            for layout in timings
+            for name, timing in timings[layout].items()
+            if name in reports
+        }
 
     traces.make(bench, "mixed", 1000)
     slowest, seconds = commands.worst(measure("1,000 events", everything, runs=3), "seconds")
@@ -48,4 +53,6 @@ def run(bench):
         }
         measure(f"{title}, {traces.words(count)} stages", everything, recorded=recorded)
 
-    bench.appendices.append(f"Each command, on rows / packed:\n\n{commands.table(columns)}")
+    bench.appendices.append(
+        f"CPU time of each command, on rows / packed:\n\n{commands.table(columns)}"
+    )

@@ -24,9 +24,7 @@ static store *trace;
 static int64_t events, now_ns, device_ns, correlation, sequence, slot_count;
 static int64_t names[NAME_COUNT];
 static bool *is_held;
-static struct {
-    int64_t host, ranges, runs, stages, arena, streams[2];
-} tracks;
+static struct { int64_t host, ranges, runs, stages, arena, streams[2]; } tracks;
 
 static void add(table_id table, const void *row) {
     store_append(trace, table, row);
@@ -58,8 +56,8 @@ static void make_tracks(void) {
     }
     track.kind = TRACK_KIND_OTHER;
     track.device = 0;
-    track.arena = store_arena(trace, &(arena_identity_row){.process = track.process,
-                                                           .name = store_name(trace, "pool")});
+    track.arena = store_arena(
+        trace, &(arena_identity_row){.process = track.process, .name = store_name(trace, "pool")});
     tracks.arena = store_track(trace, &track);
     track.arena = track.thread = CELL_NULL;
     for (track.stream = 0; track.stream < 2; track.stream++) {
@@ -135,9 +133,9 @@ static void add_stage(int64_t run, int stage) {
 static void add_samples(int64_t start_ns) {
     double length = (double)(now_ns - start_ns);
     double busy = length * (double)random_below(100) / 100;
-    add(TABLE_HARDWARE_ROWS,
-        &(hardware_row){tracks.streams[0], start_ns, now_ns - start_ns, store_name(trace, "sampler"),
-                        busy, length, busy, length, busy, length, busy, length, busy, busy / 4e6});
+    add(TABLE_HARDWARE_ROWS, &(hardware_row){tracks.streams[0], start_ns, now_ns - start_ns,
+                                             store_name(trace, "sampler"), busy, length, busy,
+                                             length, busy, length, busy, length, busy, busy / 4e6});
     add(TABLE_COUNTER_ROWS, &(counter_row){tracks.host, now_ns, names[0], busy});
 }
 

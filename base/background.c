@@ -51,7 +51,9 @@ void background_wait(background *helper) {
 
 void background_free(background *helper) {
     if (helper->has_thread) {
-        background_start(helper, NULL, NULL);
+        background_wait(helper);
+        helper->job = NULL;
+        sem_post(&helper->started);
         pthread_join(helper->thread, NULL);
     }
     *helper = (background){0};

@@ -68,7 +68,7 @@ static void read_relation(const worker *self) {
     const source_plan *plan = self->plan;
     size_t width = (size_t)plan->width;
     relation_reader reader = {.rows = &plan->entry->rows, .next_chunk = (size_t)self->slice.first};
-    cell batch[BATCH_CELLS];
+    cell batch[BATCH_CELLS] = {0};
     bool wanted = true;
     while (wanted && (reader.at != reader.end || ((int64_t)reader.next_chunk <= self->slice.last &&
                                                   relation_next_chunk(&reader)))) {

@@ -77,11 +77,11 @@ static inline int64_t *place_of(grouping *own, const cell *key, size_t keys) {
 }
 
 /* Folds the row into its group, which may be new. NULL when out of memory. */
-static inline __attribute__((always_inline)) group *enter(const gathering *state, grouping *own,
-                                                          const cell *row) {
-    int64_t *place = place_of(own, row, state->keys);
+static inline __attribute__((always_inline)) group *
+enter(const gathering *state, grouping *own, const cell *row, size_t keys, bool has_totals) {
+    int64_t *place = place_of(own, row, keys);
     if (place != NULL && *place > 0) {
-        if (state->width > state->keys + state->has_value) {
+        if (has_totals) {
             fold_totals(state->in, own->folded.items + (size_t)(*place - 1) * state->width, row);
         }
         return &own->groups.items[*place - 1];
@@ -96,21 +96,41 @@ static inline __attribute__((always_inline)) group *enter(const gathering *state
     return &own->groups.items[*place - 1];
 }
 
+/* The shape comes as arguments, so that the commonest gets a loop of its own. */
+static inline __attribute__((always_inline)) bool gather_rows(const gathering *state, grouping *own,
+                                                              const cell *rows, size_t count,
+                                                              size_t width, size_t keys,
+                                                              bool has_value) {
+    for (const cell *row = rows; row < rows + count * width; row += width) {
+        group *found = enter(state, own, row, keys, width > keys + has_value);
+        if (found == NULL) {
+            return false;
+        }
+        found->rows++;
+        if (has_value && row[keys].integer != CELL_NULL) {
+            size_t held = found->values.count;
+            if (held + CELLS_AHEAD < found->values.capacity) {
+                /* The processor follows far fewer streams of writes than there are groups. */
+                __builtin_prefetch(found->values.items + held + CELLS_AHEAD, 1);
+            } else if (!array_reserve(&found->values, held + 1)) {
+                return false;
+            }
+            found->values.items[held] = row[keys];
+            found->values.count = held + 1;
+        }
+    }
+    return true;
+}
+
 static bool gather(void *context, int worker, const cell *rows, size_t count) {
     gathering *state = context;
     grouping *own = &state->workers[worker];
     size_t known = own->groups.count;
-    for (const cell *row = rows; row < rows + count * state->width; row += state->width) {
-        group *found = enter(state, own, row);
-        bool counts = state->has_value && row[state->keys].integer != CELL_NULL;
-        if (found == NULL || (counts && !array_push(&found->values, row[state->keys]))) {
-            return spill_fail_memory(state->out->pool);
-        }
-        if (counts && found->values.count + CELLS_AHEAD < found->values.capacity) {
-            /* The processor follows far fewer streams of writes than there are groups. */
-            __builtin_prefetch(found->values.items + found->values.count + CELLS_AHEAD, 1);
-        }
-        found->rows++;
+    bool is_commonest = state->width == 2 && state->keys == 1 && state->has_value;
+    if (!(is_commonest ? gather_rows(state, own, rows, count, 2, 1, true)
+                       : gather_rows(state, own, rows, count, state->width, state->keys,
+                                     state->has_value))) {
+        return spill_fail_memory(state->out->pool);
     }
     size_t bytes =
         (state->has_value ? count * sizeof(cell) : 0) +
@@ -132,7 +152,8 @@ static bool link_parts(gathering *state) {
     for (grouping *other = state->workers + 1; other < state->workers + MAX_WORKERS; other++) {
         for (size_t i = 0; i < other->groups.count; i++) {
             group *part = &other->groups.items[i];
-            group *whole = enter(state, &state->workers[0], other->folded.items + i * state->width);
+            group *whole = enter(state, &state->workers[0], other->folded.items + i * state->width,
+                                 state->keys, true);
             if (whole == NULL) {
                 return spill_fail_memory(state->out->pool);
             }

@@ -1,5 +1,6 @@
 #include "store/packed/indexed_copy.h"
 
+#include "store/packed/plan.h"
 #include "store/packed/sqlite_api.h"
 
 void append_column_definitions(sqlite3_str *text, const table_description *table) {
@@ -90,9 +91,12 @@ int indexed_copy_prepare(const indexed_copy *copy, const table_description *tabl
                          const row_bounds *bounds, sqlite3_stmt **search) {
     sqlite3_str *setup = sqlite3_str_new(NULL);
     sqlite3_str *query = sqlite3_str_new(NULL);
-    sqlite3_str_appendf(setup, "CREATE INDEX IF NOT EXISTS by_%u ON copy ", keys);
-    sqlite3_str_appendf(
-        query, "SELECT *, rowid FROM copy INDEXED BY by_%u WHERE rowid BETWEEN ?1 AND ?2", keys);
+    bool is_indexed = keys != PLAN_BY_ROWID;
+    sqlite3_str_appendf(setup, is_indexed ? "CREATE INDEX IF NOT EXISTS by_%u ON copy " : ";",
+                        keys);
+    sqlite3_str_appendall(query, "SELECT *, rowid FROM copy ");
+    sqlite3_str_appendf(query, is_indexed ? "INDEXED BY by_%u" : "NOT INDEXED", keys);
+    sqlite3_str_appendall(query, " WHERE rowid BETWEEN ?1 AND ?2");
     const char *separator = "(";
     for (int column = 0; column < table->column_count; column++) {
         const char *name = table->columns[column].name;
@@ -105,7 +109,7 @@ int indexed_copy_prepare(const indexed_copy *copy, const table_description *tabl
             sqlite3_str_appendf(query, " AND %s BETWEEN ?%d AND ?%d", name, low, low + 1);
         }
     }
-    sqlite3_str_appendall(setup, ")");
+    sqlite3_str_appendall(setup, is_indexed ? ")" : "");
     return set_up_and_prepare(copy->database, setup, query, search);
 }
 

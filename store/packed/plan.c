@@ -65,8 +65,9 @@ int plan_choose(const table_description *table, sqlite3_index_info *plan) {
         is_one_row |= mark == '=' && column == ROWID_COLUMN;
         plan->idxNum |= mark == '=' && column != ROWID_COLUMN ? 1 << column : 0;
     }
+    plan->idxNum = is_one_row ? PLAN_BY_ROWID : plan->idxNum;
     /* A lookup is priced near a scan, so that a join makes this table its outer loop if it can. */
-    plan->estimatedCost = 4.0 * ASSUMED_ROWS / (is_one_row || plan->idxNum ? 3 : count ? 2 : 1);
+    plan->estimatedCost = 4.0 * ASSUMED_ROWS / (plan->idxNum ? 3 : count ? 2 : 1);
     plan->estimatedRows = is_one_row ? 1 : plan->idxNum ? ASSUMED_MATCHES : ASSUMED_ROWS;
     plan->orderByConsumed =
         plan->nOrderBy == 1 && plan->aOrderBy[0].iColumn == ROWID_COLUMN && !plan->aOrderBy[0].desc;

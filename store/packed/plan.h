@@ -4,7 +4,12 @@
 
 #include "store/packed/reader.h"
 
-/* xBestIndex. The plan's number has a bit for each column that is looked up by equality. */
+/* A plan's number has a bit for each column that is looked up by equality, or else this one. */
+enum {
+    PLAN_BY_ROWID = 1 << SCHEMA_MAX_COLUMNS
+};
+
+/* xBestIndex. */
 int plan_choose(const table_description *table, sqlite3_index_info *plan);
 
 /* Takes what xFilter is given. */

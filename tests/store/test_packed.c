@@ -129,6 +129,11 @@ static void joins_are_answered_from_an_index(void **state) {
         "AND c.name = k.name AND c.start_ns < 1000",
         "16484|49452\n101");
 
+    assert_sql("packed.db",
+               "SELECT sum(c.start_ns = 10 * (k.rowid * 9973 % 16484) - 3) FROM kernel_rows k "
+               "LEFT JOIN call_rows c ON c.rowid = 1 + k.rowid * 9973 % 16484",
+               "16484");
+
     /* Without the index, each row would run a statement over the chunks. */
     failure error;
     sqlite3 *database = database_open_trace("packed.db", false, &error);
@@ -164,8 +169,7 @@ static void damage_is_an_error(void **state) {
     (void)state;
     write_long_trace();
     static const char *const damages[] = {
-        "UPDATE packed_bodies SET bytes = CAST(substr(bytes, 1, 20) || 'x' || substr(bytes, 22) AS "
-        "BLOB)",
+        "UPDATE packed_bodies SET bytes = CAST('x' || substr(bytes, 2) AS BLOB)",
         "UPDATE packed_bodies SET bytes = x''",
         "DELETE FROM packed_bodies",
         "UPDATE packed_chunks SET row_count = 100000",

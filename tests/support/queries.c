@@ -7,6 +7,18 @@
 
 #include <string.h>
 
+static void append_row(sqlite3_str *table, sqlite3_stmt *statement) {
+    for (int column = 0; column < sqlite3_column_count(statement); column++) {
+        const char *value = (const char *)sqlite3_column_text(statement, column);
+        sqlite3_str_appendall(table, column ? "|" : "");
+        if (sqlite3_column_type(statement, column) == SQLITE_FLOAT) {
+            sqlite3_str_appendf(table, "%.9g", sqlite3_column_double(statement, column));
+        } else {
+            sqlite3_str_appendall(table, value ? value : "null");
+        }
+    }
+}
+
 /* Runs every statement, and returns the rows of all. `json` is bound to any parameter. */
 static const char *tabulate(sqlite3 *database, const char *sql, const char *json) {
     sqlite3_str *table = sqlite3_str_new(database);
@@ -17,16 +29,8 @@ static const char *tabulate(sqlite3 *database, const char *sql, const char *json
         if (statement != NULL) {
             sqlite3_bind_text(statement, 1, json, -1, SQLITE_STATIC);
             while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
-                for (int column = 0; column < sqlite3_column_count(statement); column++) {
-                    const char *value = (const char *)sqlite3_column_text(statement, column);
-                    sqlite3_str_appendall(table, column ? "|" : separator);
-                    if (sqlite3_column_type(statement, column) == SQLITE_FLOAT) {
-                        sqlite3_str_appendf(table, "%.9g",
-                                            sqlite3_column_double(statement, column));
-                    } else {
-                        sqlite3_str_appendall(table, value ? value : "null");
-                    }
-                }
+                sqlite3_str_appendall(table, separator);
+                append_row(table, statement);
                 separator = "\n";
             }
         }

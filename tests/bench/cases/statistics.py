@@ -8,7 +8,10 @@ import traces
 from harness import CommandFailed
 
 # Each peer groups by the name's id, as warplog does.
-BY_NAME = "SELECT text, f.* FROM (SELECT name, {} FROM range_rows GROUP BY name) f JOIN names ON id = name"
+BY_NAME = (
+    "SELECT text, f.* FROM (SELECT name, {} FROM range_rows GROUP BY name) f "
+    "JOIN names ON id = name"
+)
 DUCKDB = BY_NAME.format(
     "count(*) AS count, avg(duration_ns) AS mean, median(duration_ns) AS median, "
     "stddev_samp(duration_ns) AS stddev"

@@ -114,10 +114,9 @@ static void declare_capacity(arena_state *arena, int64_t bytes) {
 }
 
 static bool destroy(arena_state *arena) {
-    if (!cycles_end(arena, NULL) || !reset(arena)) {
+    if (!cycles_end(arena, NULL) || !reset(arena) || !segments_release_all(arena)) {
         return false;
     }
-    segments_clear(arena);
     if (arena->declared_capacity != CELL_NULL) {
         declare_capacity(arena, 0);
     }
@@ -211,9 +210,6 @@ static bool continues_step(arena_state *arena, const arena_row *event) {
 
 bool arena_apply(arena_state *arena, const arena_row *event, arena_timing timing) {
     const arena_options *options = arena->options;
-    if (options->before_event && !options->before_event(options->context, arena, event)) {
-        return false;
-    }
     check_sequence(arena, event, timing);
     if (!continues_step(arena, event)) {
         segments_settle(arena);

@@ -12,6 +12,7 @@
 #define WARPLOG_ANALYZER_REPLAY_ARENA_H
 
 #include "analyzer/replay/ordered_map.h"
+#include "analyzer/replay/span.h"
 #include "base/array.h"
 #include "schema/tables.h"
 
@@ -58,10 +59,6 @@ typedef struct arena_block {
 
 typedef struct {
     uint64_t start, end;
-} arena_span;
-
-typedef struct {
-    uint64_t start, end;
     int64_t free_bytes, largest_free;
     ordered_map holes; /* size -> how many */
 } arena_segment;
@@ -74,6 +71,7 @@ typedef struct {
 } arena_level;
 
 typedef struct {
+    int64_t number; /* from 1 in its arena */
     int64_t start_ns, duration_ns, track, strategy;
     int64_t bytes_moved, objects_moved;
     int64_t contiguous_before, contiguous_after;
@@ -100,11 +98,16 @@ typedef struct arena_state arena_state;
 typedef struct {
     bool fragmentation; /* keep track of free regions, which costs time */
     void *context;
-    bool (*before_event)(void *context, const arena_state *arena, const arena_row *event);
     bool (*after_event)(void *context, const arena_state *arena, const arena_row *event);
     /* By `arena->event`: a free, rollback or reset, or something that took its place. */
     bool (*block_ended)(void *context, const arena_state *arena, const arena_block *block);
+    bool (*block_moved)(void *context, const arena_state *arena, const arena_block *block);
     bool (*cycle_ended)(void *context, const arena_state *arena, const arena_cycle *cycle);
+    /* A block takes (+1) or leaves (-1) these addresses; a segment gains or loses them. */
+    bool (*room_changed)(void *context, const arena_state *arena, span room, int change);
+    bool (*segment_changed)(void *context, const arena_state *arena, span room, int change);
+    /* The arena stands as it did at `latest_ns`, in a state that counts for its peaks. */
+    void (*observed)(void *context, const arena_state *arena);
 } arena_options;
 
 typedef struct {
@@ -132,7 +135,7 @@ struct arena_state {
 
     ordered_map segments; /* start -> end, segment */
     int64_t segment_count;
-    ARRAY(arena_span) released;          /* in this step */
+    ARRAY(span) released;                /* in this step */
     int64_t capacity, declared_capacity; /* the first includes the second */
     bool tracks_holes;
     int64_t free_bytes, contiguous_bytes;
@@ -155,8 +158,18 @@ void arena_free(arena_state *arena);
 
 /* O(1). NaN without the `fragmentation` option, or where holes are harmless or unknown. */
 double arena_fragmentation(const arena_state *arena);
+/* CELL_NULL if none was ever declared. */
+int64_t arena_capacity(const arena_state *arena);
 /* O(segments). */
 arena_level arena_measure(const arena_state *arena);
+
+/* The first entry of `placed` whose block ends after `address`; ordered_next gives the rest. */
+const ordered_entry *arena_first_block(const arena_state *arena, uint64_t address,
+                                       ordered_cursor *cursor);
+/* The addresses of the block of such an entry. */
+span arena_block_room(const arena_state *arena, const ordered_entry *entry);
+/* The first segment that ends after `address`, or NULL. */
+const arena_segment *arena_first_segment(const arena_state *arena, uint64_t address);
 
 /* Visits the free regions of [start, end), such as a segment, in order, until one returns false. */
 typedef bool arena_hole_visitor(void *context, uint64_t start, uint64_t end);

@@ -89,9 +89,31 @@ static span gap_around(const ordered_cursor *cursor, size_t skip) {
     return (span){before ? before->value : 0, after ? after->key : UINT64_MAX};
 }
 
+span arena_block_room(const arena_state *arena, const ordered_entry *entry) {
+    return arena->identity.layout == ARENA_LAYOUT_OPAQUE
+               ? span_of(entry->key, ((const arena_block *)entry->item)->bytes)
+               : (span){entry->key, entry->value};
+}
+
+const ordered_entry *arena_first_block(const arena_state *arena, uint64_t address,
+                                       ordered_cursor *cursor) {
+    ordered_seek(&arena->placed, address, cursor);
+    const ordered_entry *before = ordered_before(cursor);
+    return before && arena_block_room(arena, before).end > address ? before : ordered_next(cursor);
+}
+
+static bool announce(const arena_state *arena, const ordered_entry *entry, int change) {
+    const arena_options *options = arena->options;
+    return !options->room_changed ||
+           options->room_changed(options->context, arena, arena_block_room(arena, entry), change);
+}
+
 /* Takes out the block that the cursor was sought to. */
 static bool lift_at(arena_state *arena, ordered_cursor *cursor) {
     const ordered_entry *entry = ordered_after(cursor, 0);
+    if (!announce(arena, entry, -1)) {
+        return false;
+    }
     if (arena->tracks_holes &&
         !segments_occupy(arena, gap_around(cursor, 1), (span){entry->key, entry->value}, -1)) {
         return false;
@@ -173,9 +195,9 @@ static bool place(arena_state *arena, arena_block *block, int64_t extent, arena_
         gap = gap_around(&cursor, 0);
     }
     block->place = BLOCK_PLACED;
+    ordered_entry entry = {.key = room.start, .value = room.end, .item = block};
     return (!arena->tracks_holes || segments_occupy(arena, gap, room, 1)) &&
-           ordered_insert(&arena->placed, &cursor,
-                          (ordered_entry){.key = room.start, .value = room.end, .item = block});
+           ordered_insert(&arena->placed, &cursor, entry) && announce(arena, &entry, 1);
 }
 
 /* ---- Events ---- */

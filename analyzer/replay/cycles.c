@@ -22,7 +22,8 @@ bool cycles_begin(arena_state *arena) {
     if (!cycles_end(arena, NULL)) {
         return false;
     }
-    arena->cycle = (arena_cycle){.start_ns = arena->event->start_ns,
+    arena->cycle = (arena_cycle){.number = arena->cycle.number + 1,
+                                 .start_ns = arena->event->start_ns,
                                  .duration_ns = CELL_NULL,
                                  .track = arena->event->track,
                                  .strategy = arena->event->tag,
@@ -39,6 +40,10 @@ bool cycles_begin(arena_state *arena) {
 bool cycles_move(arena_state *arena) {
     const arena_block *moved = NULL;
     if (!blocks_move(arena, &moved)) {
+        return false;
+    }
+    const arena_options *options = arena->options;
+    if (moved && options->block_moved && !options->block_moved(options->context, arena, moved)) {
         return false;
     }
     if (!arena->in_cycle) {

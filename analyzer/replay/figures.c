@@ -46,6 +46,7 @@ static const figure_column free_space_columns[] = {
 
 static const figure_column cycle_columns[] = {
     COLUMN(cycle_result, "arena", arena),
+    COLUMN(cycle_result, "cycle", cycle.number),
     COLUMN(cycle_result, "process", process),
     COLUMN(cycle_result, "thread", thread),
     COLUMN(cycle_result, "start_ns", cycle.start_ns),

@@ -6,7 +6,7 @@ static void raise_ratio_to(double *highest, double value) {
     *highest = value > *highest || isnan(*highest) ? value : *highest;
 }
 
-static int64_t known_capacity(const arena_state *arena) {
+int64_t arena_capacity(const arena_state *arena) {
     bool known = arena->figures.had_segments || arena->declared_capacity != CELL_NULL;
     return known ? arena->capacity : CELL_NULL;
 }
@@ -26,7 +26,7 @@ double arena_fragmentation(const arena_state *arena) {
 arena_level arena_measure(const arena_state *arena) {
     arena_level level = {.live_bytes = arena->live_bytes,
                          .live_blocks = arena->live_blocks,
-                         .capacity = known_capacity(arena),
+                         .capacity = arena_capacity(arena),
                          .segments = arena->segment_count,
                          .free_bytes = arena->free_bytes,
                          .contiguous_bytes = arena->contiguous_bytes,
@@ -58,13 +58,16 @@ void levels_observe(arena_state *arena) {
         figures->peak_bytes = arena->live_bytes;
         figures->peak_ns = arena->latest_ns;
     }
-    raise_to(&figures->peak_capacity, known_capacity(arena));
+    raise_to(&figures->peak_capacity, arena_capacity(arena));
     if (arena->capacity > 0) {
         raise_ratio_to(&figures->peak_utilization,
                        (double)arena->live_bytes / (double)arena->capacity);
     }
     if (!arena->in_cycle) {
         levels_observe_fragmentation(arena);
+    }
+    if (arena->options->observed) {
+        arena->options->observed(arena->options->context, arena);
     }
 }
 

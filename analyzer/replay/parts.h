@@ -4,28 +4,6 @@
 
 #include "analyzer/replay/arena.h"
 
-typedef arena_span span;
-
-static inline uint64_t lower(uint64_t one, uint64_t other) {
-    return one < other ? one : other;
-}
-
-static inline uint64_t higher(uint64_t one, uint64_t other) {
-    return one > other ? one : other;
-}
-
-static inline span span_of(uint64_t start, int64_t bytes) {
-    return (span){start, start + lower((uint64_t)bytes, UINT64_MAX - start)};
-}
-
-static inline int64_t saturating_sum(int64_t total, int64_t more) {
-    return more > INT64_MAX - total ? INT64_MAX : total + more;
-}
-
-static inline void raise_to(int64_t *highest, int64_t value) {
-    *highest = value > *highest ? value : *highest;
-}
-
 /* For a map of disjoint spans, start -> end: the first that ends after `address`. Leaves the cursor
  * so that ordered_next gives those that follow. */
 static inline ordered_entry *first_span_from(const ordered_map *spans, uint64_t address,
@@ -73,8 +51,10 @@ int64_t levels_contiguous(const arena_state *arena);
 bool segments_reserve(arena_state *arena, span range);
 bool segments_resize(arena_state *arena, span range);
 bool segments_release(arena_state *arena, uint64_t start);
+bool segments_release_all(arena_state *arena);
 /* Counts the released ranges that still hold blocks, and forgets them all. */
 void segments_settle(arena_state *arena);
+/* Frees their memory, and tells no hook. */
 void segments_clear(arena_state *arena);
 bool segments_cover(const arena_state *arena, span range);
 /* A block at `block` enters (+1) or leaves (-1) `gap`, the room between its two neighbours. */

@@ -29,8 +29,6 @@ static arena_row event_of(const cell *row) {
 typedef struct {
     replay *run;
     trace *opened;
-    const time_window *window;
-    int64_t window_end_ns;
     reorder_output output;
     replay_arena *arena; /* of the row in hand */
     sorter *sorted;
@@ -59,13 +57,18 @@ static int compare_arenas(const void *wanted, const void *arena) {
     return (one > other) - (one < other);
 }
 
+replay_arena *replay_find_arena(const replay *run, int64_t id) {
+    return run->arenas.count == 0 ? NULL
+                                  : bsearch(&id, run->arenas.items, run->arenas.count,
+                                            sizeof(replay_arena), compare_arenas);
+}
+
 static bool add_tracks(void *context, cell *rows, size_t count) {
     feed *self = context;
     replay *run = self->run;
     for (const cell *row = rows; !self->stopped && row < rows + count * 4; row += 4) {
         replay_track track = {row[1].integer, row[2].integer,
-                              bsearch(&row[3].integer, run->arenas.items, run->arenas.count,
-                                      sizeof(replay_arena), compare_arenas)};
+                              replay_find_arena(run, row[3].integer)};
         if (track.arena != NULL && row[0].integer != CELL_NULL) {
             int64_t *position = map_insert(&run->track_positions, row[0].integer);
             self->stopped = position == NULL || !array_push(&run->tracks, track);
@@ -89,7 +92,11 @@ static bool scan(feed *self, const char *columns, int width, const char *from,
            !self->stopped;
 }
 
-static bool load_arenas(feed *self, failure *error) {
+bool replay_load(replay *run, trace *opened, failure *error) {
+    feed *self = &(feed){.run = run, .opened = opened};
+    run->window = trace_window(opened);
+    run->window_end_ns = window_bounds(run->window).end_ns;
+    (void)fail_memory(error); /* unless something says otherwise */
     return scan(self, "id, process, device, name, layout, partial", 6, "main.arena_identity_rows",
                 add_arenas, error) &&
            (self->run->arenas.count == 0 ||
@@ -99,16 +106,20 @@ static bool load_arenas(feed *self, failure *error) {
 
 /* ---- Events ---- */
 
-static arena_timing timing_of(const feed *self, int64_t time_ns) {
-    if (!self->window->is_set || window_contains(self->window, time_ns)) {
+arena_timing replay_timing(const replay *run, int64_t time_ns) {
+    if (!run->window->is_set || window_contains(run->window, time_ns)) {
         return ARENA_SELECTED;
     }
-    return time_ns >= self->window_end_ns ? ARENA_FUTURE : ARENA_HISTORY;
+    return time_ns >= run->window_end_ns ? ARENA_FUTURE : ARENA_HISTORY;
 }
 
 static bool apply(void *context, const arena_row *event) {
     feed *self = context;
-    return arena_apply(&self->arena->state, event, timing_of(self, event->start_ns));
+    replay *run = self->run;
+    if (run->divert != NULL) {
+        return run->divert(run->options.context, (size_t)(self->arena - run->arenas.items), event);
+    }
+    return arena_apply(&self->arena->state, event, replay_timing(run, event->start_ns));
 }
 
 static bool find_arena(feed *self, const arena_row *event) {
@@ -178,12 +189,8 @@ static void start_again(replay *run) {
 }
 
 bool replay_run(replay *run, trace *opened, failure *error) {
-    feed self = {.run = run, .opened = opened, .window = trace_window(opened)};
-    self.window_end_ns = window_bounds(self.window).end_ns;
-    self.needs_sort = run->restart == NULL;
-    (void)fail_memory(error); /* unless something says otherwise */
-
-    bool done = load_arenas(&self, error);
+    feed self = {.run = run, .opened = opened, .needs_sort = run->restart == NULL};
+    bool done = replay_load(run, opened, error);
     if (!done || run->arenas.count == 0) {
         return done;
     }
@@ -194,6 +201,11 @@ bool replay_run(replay *run, trace *opened, failure *error) {
         }
     }
     done = done && (!self.needs_sort || replay_sorted(&self, error));
+    return done && replay_finish(run);
+}
+
+bool replay_finish(replay *run) {
+    bool done = true;
     for (size_t index = 0; done && index < run->arenas.count; index++) {
         done = arena_finish(&run->arenas.items[index].state);
     }

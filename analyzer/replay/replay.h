@@ -31,34 +31,32 @@ typedef struct {
      * the hooks to forget what they saw, and replay starts again on sorted rows. If it is NULL, the
      * rows are sorted from the start. */
     void (*restart)(void *context);
+    /* If set, it gets each event in its arena's order, and none is applied. */
+    bool (*divert)(void *context, size_t arena_index, const arena_row *event);
     size_t reorder_rows; /* how many rows may wait for earlier ones; 0 for the default */
 
     ARRAY(replay_arena) arenas; /* by id */
     ARRAY(replay_track) tracks;
     map track_positions;
+    const time_window *window;
+    int64_t window_end_ns;
 } replay;
 
 bool replay_run(replay *run, trace *opened, failure *error);
 void replay_free(replay *run);
 /* NULL for a track that belongs to no arena. */
 const replay_track *replay_find_track(const replay *run, int64_t track);
+replay_arena *replay_find_arena(const replay *run, int64_t id);
 
-/* ---- Every allocation that the filters select, in no order ---- */
+/* An arena's place in `arenas`, for what a hook keeps per arena. */
+static inline size_t replay_index(const replay *run, const arena_state *arena) {
+    return (size_t)((const replay_arena *)arena - run->arenas.items);
+}
 
-typedef struct {
-    int64_t arena, track, process, thread;
-    int64_t start_ns, end_ns; /* the second is null for a block live at the window's end */
-    int64_t address, bytes, tag, stack;
-} replay_block_row;
+/* ---- For those that apply the events themselves ---- */
 
-typedef struct {
-    void *context;
-    bool (*add)(void *context, const replay_block_row *block, failure *error);
-    void (*restart)(void *context); /* as in `replay` */
-} replay_block_sink;
-
-bool replay_blocks(trace *opened, const replay_block_sink *sink, failure *error);
-/* The same, and `duration_ns`, as a table of the workspace. Returns its name. */
-const char *replay_block_table(trace *opened, failure *error);
+bool replay_load(replay *run, trace *opened, failure *error);
+arena_timing replay_timing(const replay *run, int64_t time_ns);
+bool replay_finish(replay *run);
 
 #endif

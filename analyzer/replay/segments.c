@@ -57,6 +57,12 @@ bool segments_cover(const arena_state *arena, span range) {
     return false;
 }
 
+const arena_segment *arena_first_segment(const arena_state *arena, uint64_t address) {
+    ordered_cursor cursor;
+    const ordered_entry *entry = first_span_from(&arena->segments, address, &cursor);
+    return entry ? entry->item : NULL;
+}
+
 bool arena_walk_holes(const arena_state *arena, uint64_t start, uint64_t end,
                       arena_hole_visitor *visit, void *context) {
     ordered_cursor cursor;
@@ -119,29 +125,41 @@ static void free_segment(arena_state *arena, arena_segment *segment) {
     free(segment);
 }
 
-static void remove_segment(arena_state *arena, uint64_t start) {
+static bool announce(const arena_state *arena, uint64_t old_end, uint64_t end) {
+    const arena_options *options = arena->options;
+    span changed = {lower(old_end, end), higher(old_end, end)};
+    return !options->segment_changed ||
+           options->segment_changed(options->context, arena, changed, end > old_end ? 1 : -1);
+}
+
+static bool remove_segment(arena_state *arena, uint64_t start) {
     ordered_cursor cursor;
-    free_segment(arena, ordered_seek(&arena->segments, start, &cursor)->item);
+    const ordered_entry *entry = ordered_seek(&arena->segments, start, &cursor);
+    uint64_t old_end = entry->value;
+    free_segment(arena, entry->item);
     ordered_remove(&arena->segments, &cursor);
+    return announce(arena, old_end, start);
 }
 
 /* The newer word holds: the release of what is in the way is taken to be missing. */
-static void make_way(arena_state *arena, span range) {
+static bool make_way(arena_state *arena, span range) {
     ordered_cursor cursor;
     for (const ordered_entry *entry;
          (entry = first_span_from(&arena->segments, range.start, &cursor)) != NULL &&
          entry->key < range.end;) {
         note_problem(arena, ARENA_SEGMENT_OVERLAP);
-        remove_segment(arena, entry->key);
+        if (!remove_segment(arena, entry->key)) {
+            return false;
+        }
     }
+    return true;
 }
 
 bool segments_reserve(arena_state *arena, span range) {
     if (range.start == range.end) {
         return true;
     }
-    make_way(arena, range);
-    arena_segment *segment = malloc(sizeof *segment);
+    arena_segment *segment = make_way(arena, range) ? malloc(sizeof *segment) : NULL;
     if (segment == NULL) {
         return false;
     }
@@ -154,7 +172,7 @@ bool segments_reserve(arena_state *arena, span range) {
         free_segment(arena, segment);
         return false;
     }
-    return true;
+    return announce(arena, range.start, range.end);
 }
 
 bool segments_resize(arena_state *arena, span range) {
@@ -164,16 +182,15 @@ bool segments_resize(arena_state *arena, span range) {
         return segments_reserve(arena, range); /* an empty segment is not kept */
     }
     uint64_t old_end = entry->value;
-    if (range.end > old_end) {
-        make_way(arena, (span){old_end, range.end});
-    } else if (!array_push(&arena->released, (span){range.end, old_end})) {
+    if (!(range.end > old_end ? make_way(arena, (span){old_end, range.end})
+                              : array_push(&arena->released, (span){range.end, old_end}))) {
         return false;
     }
     if (range.start == range.end) {
-        remove_segment(arena, range.start);
-        return true;
+        return remove_segment(arena, range.start);
     }
-    return set_end(arena, ordered_seek(&arena->segments, range.start, &cursor), range.end);
+    return set_end(arena, ordered_seek(&arena->segments, range.start, &cursor), range.end) &&
+           announce(arena, old_end, range.end);
 }
 
 bool segments_release(arena_state *arena, uint64_t start) {
@@ -203,6 +220,15 @@ void segments_settle(arena_state *arena) {
             note_problem(arena, ARENA_RELEASED_IN_USE);
         }
     }
+}
+
+bool segments_release_all(arena_state *arena) {
+    for (const ordered_entry *last; (last = ordered_last(&arena->segments)) != NULL;) {
+        if (!remove_segment(arena, last->key)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 void segments_clear(arena_state *arena) {

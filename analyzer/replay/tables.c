@@ -23,6 +23,7 @@ typedef struct {
 struct replay_tables {
     trace *opened;
     results basic, with_fragmentation;
+    timeline merged;
     table_binding bindings[FIGURE_TABLE_COUNT];
 };
 
@@ -80,6 +81,10 @@ static const results *results_for(replay_tables *tables, bool fragmentation, fai
                 (keep_figures(self.kept, &self.run) || fail_memory(error));
     replay_free(&self.run);
     return done ? self.kept : NULL;
+}
+
+timeline *replay_tables_timeline(replay_tables *tables) {
+    return &tables->merged;
 }
 
 bool replay_tables_are_ready(const replay_tables *tables) {
@@ -252,6 +257,7 @@ void replay_tables_destroy(replay_tables *tables) {
     if (tables != NULL) {
         results_free(&tables->basic);
         results_free(&tables->with_fragmentation);
+        timeline_free(&tables->merged);
         free(tables);
     }
 }

@@ -4,7 +4,7 @@
 #ifndef WARPLOG_ANALYZER_REPLAY_TABLES_H
 #define WARPLOG_ANALYZER_REPLAY_TABLES_H
 
-#include "analyzer/replay/replay.h"
+#include "analyzer/replay/timeline.h"
 
 typedef struct replay_tables replay_tables;
 
@@ -12,6 +12,9 @@ typedef struct replay_tables replay_tables;
 replay_tables *replay_tables_attach(trace *opened, failure *error);
 /* Only after that connection is closed. */
 void replay_tables_destroy(replay_tables *tables);
+
+/* Where the trace keeps its timeline, which is empty until the first walk. */
+timeline *replay_tables_timeline(replay_tables *tables);
 
 /* Whether a replay has run, so that `problems` costs none. */
 bool replay_tables_are_ready(const replay_tables *tables);

@@ -20,7 +20,9 @@
 
 /* clang-format off */
 #define TRACE_METHODS(METHOD) \
+    METHOD(address_map) \
     METHOD(blocks) \
+    METHOD(cycle_needs) \
     METHOD(drop) \
     METHOD(execute) \
     METHOD(filters) \
@@ -28,10 +30,14 @@
     METHOD(intersect) \
     METHOD(join) \
     METHOD(level) \
+    METHOD(levels) \
     METHOD(lookup) \
     METHOD(nest) \
+    METHOD(nesting) \
+    METHOD(replay) \
     METHOD(rows) \
     METHOD(sequence) \
+    METHOD(simulate) \
     METHOD(sort) \
     METHOD(split) \
     METHOD(statistics) \

@@ -84,5 +84,11 @@
 ---@field sequence fun(self: warplog.Trace, input: table): string
 ---@field split fun(self: warplog.Trace, intervals: table, ranges: table): string
 ---@field lookup fun(self: warplog.Trace, input: table): string
----@field blocks fun(self: warplog.Trace): string
+---@field blocks fun(self: warplog.Trace, options?: { live_at: table<integer, integer[]>? }): string
+---@field replay fun(self: warplog.Trace): warplog.Replay
+---@field nesting fun(self: warplog.Trace): string
+---@field levels fun(self: warplog.Trace, options?: { arenas: integer[]?, slices: integer?, from: integer?, fragmentation: boolean? }): string
+---@field address_map fun(self: warplog.Trace, options?: { arenas: integer[]?, slices: integer?, bands: integer? }): string
+---@field simulate fun(self: warplog.Trace, options?: { arenas: integer[]?, capacity: integer? }): string
+---@field cycle_needs fun(self: warplog.Trace): string
 ---@field drop fun(self: warplog.Trace, ...: string)

@@ -1,0 +1,37 @@
+/* Simulated allocators. Each has one address range that starts at 0 and has no end, and uses the
+ * room above its highest block only when no hole will do. So a run fits a capacity exactly when its
+ * high-water mark does. Functions return false when memory runs out. */
+#ifndef WARPLOG_ANALYZER_MEMORY_POLICIES_H
+#define WARPLOG_ANALYZER_MEMORY_POLICIES_H
+
+#include "analyzer/memory/span_set.h"
+#include "analyzer/replay/ordered_map.h"
+#include "base/map.h"
+
+typedef enum {
+    POLICY_FIRST_FIT,
+    POLICY_BEST_FIT,
+    POLICY_BUDDY,
+    POLICY_COMPACTING, /* best fit, which slides all blocks down rather than pass `limit` */
+    POLICY_COUNT
+} policy_kind;
+
+typedef struct {
+    policy_kind kind;
+    uint64_t limit;
+    uint64_t top, live_bytes, high_water;
+    int64_t moved_bytes, moved_blocks, compactions;
+    span_set holes;     /* below `top` */
+    map places;         /* by the block's id */
+    ordered_map blocks; /* place -> size and id, when compacting */
+} policy;
+
+policy policy_create(policy_kind kind, uint64_t limit);
+/* Where a block of that size would end. */
+uint64_t policy_probe(const policy *self, uint64_t bytes);
+bool policy_allocate(policy *self, int64_t id, uint64_t bytes);
+/* Does nothing for an id that is not live. */
+bool policy_release(policy *self, int64_t id, uint64_t bytes);
+void policy_free(policy *self);
+
+#endif

@@ -5,8 +5,12 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import traces
 from harness import CommandFailed, show
 
+MEMORY_LIMIT = 512e6
+# How much more an event may cost in a trace ten times as long, whose sorts go to disk.
+MOST_GROWTH = 1.5
 BUDGET = 'return { { report = "ranges", column = "max", max = "100000s" } }'
 COMMANDS = {
     "sql": "sql {0} 'SELECT count(*), max(duration_ns) FROM ranges'",
@@ -66,3 +70,26 @@ def table(columns):
 
 def times(timings):
     return {name: show(timing.cpu_seconds, "s") for name, timing in timings.items()}
+
+
+def measure_growth(bench, large):
+    """Runs every report on a packed trace of that many events, and on a tenth of it."""
+    small, timings = large // 10, {}
+    for count in [small, large]:
+        traces.make(bench, "mixed", count, ["packed"])
+        timings[count] = time_each(bench, reports(bench), "packed.db", timeout=900)
+    title = f"Reports on {traces.words(large)} events"
+    name, peak = worst(timings[large], "peak_bytes")
+    bench.limit(f"{title}, most memory (`{name}`)", "B", peak, MEMORY_LIMIT)
+    growth = {
+        name: timing.cpu_seconds / timings[small][name].cpu_seconds / 10
+        for name, timing in timings[large].items()
+        if name in timings[small]
+    }
+    name = max(growth, key=growth.__getitem__)
+    work = f"{title}, CPU time per event over that at a tenth, worst (`{name}`)"
+    bench.limit(work, "x", growth[name], MOST_GROWTH)
+
+    columns = {f"{traces.words(count)} events": times(timings[count]) for count in timings}
+    columns["Memory"] = {name: show(each.peak_bytes, "B") for name, each in timings[large].items()}
+    bench.appendices.append(f"{title}, packed, in CPU time:\n\n{table(columns)}")

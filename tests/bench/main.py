@@ -28,7 +28,7 @@ def parse_arguments():
         epilog=f"cases:{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all but long")
     parser.add_argument("--quick", action="store_true", help="small sizes, to see that it works")
     parser.add_argument("--runs", type=int, help="the most runs behind a median (default 5)")
     parser.add_argument("--build", type=Path, default="build", help="the build folder")
@@ -80,7 +80,8 @@ def main():
     if os.environ.get("WARPLOG_TEST_DATA"):
         os.environ["WARPLOG_TEST_DATA"] = os.path.abspath(os.environ["WARPLOG_TEST_DATA"])
     bench = Bench(arguments.quick, arguments.runs or (1 if arguments.quick else 5))
-    for name in arguments.cases or CASES:
+    usual = [name for name, case in CASES.items() if not hasattr(case, "ONLY_BY_NAME")]
+    for name in arguments.cases or usual:
         run_case(bench, name, build)
     print_table(bench)
     return 2 if bench.has_failed else 0

@@ -33,11 +33,11 @@ static void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
         on_call_entry(role, call);
     } else if (role == CALL_PROFILER_START || role == CALL_PROFILER_STOP) {
         set_profiler(role == CALL_PROFILER_START);
+    } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+        memory_after_call(id, call);
     } else {
+        /* Not for the driver's calls, which have no record when the runtime makes them. */
         flusher_expect_record((int64_t)*call->correlationData);
-        if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
-            memory_after_call(id, call);
-        }
     }
 }
 

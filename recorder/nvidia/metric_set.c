@@ -34,7 +34,9 @@ void metric_set_free(metric_set *set) {
             &PROFILER_ARGUMENTS(CUpti_Profiler_Host_Deinitialize_Params, .pHostObject = set->host));
     }
     free(set->image);
-    *set = (metric_set){0};
+    set->image = NULL;
+    set->host = NULL;
+    set->count = 0;
 }
 
 /* Whether the set's names are all known and fit in one pass. */

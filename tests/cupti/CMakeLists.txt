@@ -1,9 +1,12 @@
-warplog_tests()
+warplog_tests(LABELS threads)
 if(CUPTI_FOUND)
     find_library(CUPTI_LIBRARY cupti
                  HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUPTI_INCLUDE_DIR}/../lib64 ${CUPTI_INCLUDE_DIR}/../lib)
 endif()
 if(NOT CUPTI_FOUND OR NOT CUPTI_LIBRARY)
+    return()
+elseif(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13.2)
+    message(STATUS "From 13.2 CUPTI does nothing without the real driver, so the stand-in tests are skipped")
     return()
 endif()
 

@@ -32,6 +32,9 @@ static void an_older_gpu_has_power_and_reasons(void **state) {
                "SELECT DISTINCT name, round(joules / duration_ns * 1e9, 6) FROM hardware_samples",
                "NVML power|250");
     assert_contains(query("t.db", GAPS), "memory_bandwidth_utilization|this GPU has no GPM");
+    record_with("STAND_IN_FAULTS=no_power,no_energy", "", "cupti_scenario sampled", 0);
+    assert_contains(query("t.db", GAPS),
+                    "energy_efficiency|NVML could not read the energy counter");
     record_with("STAND_IN_FAULTS=no_nvml UNSAMPLED=1", "", "cupti_scenario sampled", 0);
     assert_sql("t.db", SOURCES, "");
     assert_sql("t.db", KERNELS, "work|1000");
@@ -76,12 +79,13 @@ static void counters_that_cannot_be_had_are_explained(void **state) {
     need_counters();
     static const char *const cases[][2] = {
         {"STAND_IN_FAULTS=no_privileges", "counters not sampled: GPU counters need privileges"},
+        {"STAND_IN_FAULTS=busy_counters", "another tool, such as DCGM"},
         {"WARPLOG_CUPTI=" STAND_INS "/libcupti_old.so", "CUDA 12.6 or later"},
     };
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         assert_contains(record_with(cases[i][0], "--counters", "cupti_scenario sampled", 0),
                         cases[i][1]);
-        assert_contains(query("t.db", GAPS), "simd_utilization|GPU counters need");
+        assert_contains(query("t.db", GAPS), "simd_utilization|");
         assert_sql("t.db", SOURCES, "GPM\nNVML");
         assert_sql("t.db", KERNELS, "work|1000");
     }

@@ -2,22 +2,25 @@
 
 from harness import Skipped
 
-FIGURES = "simd_utilization memory_bandwidth_utilization cache_efficiency energy_efficiency".split()
+LANES = "simd_utilization"
+DRAM = "memory_bandwidth_utilization"
+L2 = "cache_efficiency"
+ENERGY = "energy_efficiency"
 
 
 def measure_phases(gpu):
     phases = {}
     for phase in "copy", "compute", "divergent":
         (phases[phase],) = gpu.report("hardware", "--within", phase)
-        gpu.tell(phase, {figure: phases[phase][figure] for figure in FIGURES})
+        gpu.tell(phase, {figure: phases[phase][figure] for figure in (LANES, DRAM, L2, ENERGY)})
     for figure, reason in gpu.rows("SELECT figure, reason FROM hardware_gaps"):
         gpu.tell(f"no {figure}", reason)
     return phases
 
 
 def expect_bandwidth(gpu, phases):
-    gpu.expect_between("DRAM use of the copy", phases["copy"][FIGURES[1]], 0.5, 1)
-    gpu.expect_between("DRAM use of the arithmetic", phases["compute"][FIGURES[1]], 0, 0.2)
+    gpu.expect_between("DRAM use of the copy", phases["copy"][DRAM], 0.5, 1)
+    gpu.expect_between("DRAM use of the arithmetic", phases["compute"][DRAM], 0, 0.2)
 
 
 def check_nvml(gpu):
@@ -45,11 +48,11 @@ def check_counters(gpu):
             raise Skipped(reason)
     phases = measure_phases(gpu)
     expect_bandwidth(gpu, phases)
-    gpu.expect_between("lanes of the arithmetic", phases["compute"][FIGURES[0]], 0.9, 1)
-    gpu.expect_between("lanes with 4 of 32 at work", phases["divergent"][FIGURES[0]], 0.1, 0.16)
+    gpu.expect_between("lanes of the arithmetic", phases["compute"][LANES], 0.9, 1)
+    gpu.expect_between("lanes with 4 of 32 at work", phases["divergent"][LANES], 0.1, 0.16)
     explained = {figure for (figure,) in gpu.rows("SELECT figure FROM hardware_gaps")}
-    if FIGURES[2] not in explained:
-        gpu.expect_between("L2 hits of the copy", phases["copy"][FIGURES[2]], 0, 0.8)
-    if FIGURES[3] not in explained:
-        gpu.expect_between("instructions a joule", phases["compute"][FIGURES[3]], 1e8, 1e13)
+    if L2 not in explained:
+        gpu.expect_between("L2 hits of the copy", phases["copy"][L2], 0, 0.8)
+    if ENERGY not in explained:
+        gpu.expect_between("instructions a joule", phases["compute"][ENERGY], 1e8, 1e13)
     gpu.expect_no_problems()

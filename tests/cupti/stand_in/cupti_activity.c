@@ -72,7 +72,7 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
     return CUPTI_SUCCESS;
 }
 
-#ifndef WITHOUT_LATER_CALLS
+#if !defined(WITHOUT_LATER_CALLS) && CUPTI_API_VERSION >= 24
 static CUptiResult filter(bool is_runtime, CUpti_CallbackId id, uint8_t enable) {
     enter_cupti();
     require_rule(enabled[is_runtime ? CUPTI_ACTIVITY_KIND_RUNTIME : CUPTI_ACTIVITY_KIND_DRIVER],

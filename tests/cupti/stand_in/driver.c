@@ -42,7 +42,7 @@ CUresult cuInit(unsigned Flags) {
     (void)Flags;
     require_rule(!has_fault("crashing_driver"), "this driver was told to crash");
     const char *path = getenv("CUDA_INJECTION64_PATH");
-    if (enter() != CUDA_SUCCESS && path != NULL && !has_fault("no_injection")) {
+    if (enter() != CUDA_SUCCESS && path != NULL) {
         inject(path);
     }
     is_initialised = true;

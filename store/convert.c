@@ -58,8 +58,7 @@ static bool copy_events(copying *job, int width, failure *error) {
         target.roles[column] =
             table->columns[column].role == COLUMN_REAL ? COLUMN_REAL : COLUMN_INTEGER;
     }
-    scan_slice all = {INT64_MIN, INT64_MAX};
-    return scan_table(job->source, job->table, columns, all, &target, error) ||
+    return scan_table(job->source, job->table, columns, SCAN_ALL_ROWS, &target, error) ||
            fail(error, "cannot convert %s: %s", job->path, error->message);
 }
 

@@ -28,6 +28,8 @@ typedef struct {
     int64_t first, last;
 } scan_slice;
 
+#define SCAN_ALL_ROWS ((scan_slice){INT64_MIN, INT64_MAX})
+
 /* Once per connection, before any scan. */
 bool scan_register(sqlite3 *database);
 

@@ -11,8 +11,10 @@ enum {
 };
 
 /* The sort keys come first. */
-static const char event_columns[] =
-    "sequence, start_ns, track, action, address, bytes, detail, tag, stack";
+#define STORED(column) (offsetof(arena_row, column) / sizeof(cell))
+static const int event_columns[EVENT_WIDTH] = {STORED(sequence), STORED(start_ns), STORED(track),
+                                               STORED(action),   STORED(address),  STORED(bytes),
+                                               STORED(detail),   STORED(tag),      STORED(stack)};
 
 static arena_row event_of(const cell *row) {
     return (arena_row){.sequence = row[0].integer,
@@ -106,6 +108,13 @@ bool replay_load(replay *run, trace *opened, failure *error) {
 
 /* ---- Events ---- */
 
+static bool scan_events(feed *self, bool (*sink)(void *, cell *, size_t), failure *error) {
+    scan_target target = {.width = EVENT_WIDTH, .sink = sink, .context = self};
+    return scan_table(trace_database(self->opened), TABLE_ARENA_ROWS, event_columns, SCAN_ALL_ROWS,
+                      &target, error) &&
+           !self->stopped;
+}
+
 arena_timing replay_timing(const replay *run, int64_t time_ns) {
     if (!run->window->is_set || window_contains(run->window, time_ns)) {
         return ARENA_SELECTED;
@@ -151,7 +160,7 @@ static bool replay_as_stored(feed *self, failure *error) {
     replay *run = self->run;
     size_t spare_rows = run->reorder_rows ? run->reorder_rows : DEFAULT_REORDER_ROWS;
     self->output = (reorder_output){spare_rows, apply, self};
-    bool done = scan(self, event_columns, EVENT_WIDTH, "main.arena_rows", reorder_events, error);
+    bool done = scan_events(self, reorder_events, error);
     for (size_t index = 0; done && !self->needs_sort && index < run->arenas.count; index++) {
         self->arena = &run->arenas.items[index];
         done = reorder_drain(&self->arena->queue, &self->output);
@@ -167,8 +176,7 @@ static bool sort_events(void *context, cell *rows, size_t count) {
 static bool replay_sorted(feed *self, failure *error) {
     spill *pool = trace_workspace(self->opened)->pool;
     self->sorted = sorter_create(pool, EVENT_WIDTH, SORT_KEYS, 0, error);
-    bool done = self->sorted != NULL &&
-                scan(self, event_columns, EVENT_WIDTH, "main.arena_rows", sort_events, error);
+    bool done = self->sorted != NULL && scan_events(self, sort_events, error);
     for (const cell *row; done && (row = sorter_next(self->sorted)) != NULL;) {
         arena_row event = event_of(row);
         done = !find_arena(self, &event) || apply(self, &event);

@@ -1,6 +1,9 @@
 #include "analyzer/operators/source_plan.h"
 
 #include "base/parallel.h"
+#include "store/store.h"
+
+#include <sys/param.h>
 
 enum {
     /* Less than this is not worth a thread and a connection. */
@@ -15,84 +18,75 @@ typedef struct {
     void *context;
     sqlite3 *database;
     scan_slice slice; /* of a table's rowids or a relation's chunks */
+    scan_target target;
     int number;
     bool succeeded;
     failure error;
 } worker;
 
-/* Keeps the rows whose last cell is true, less that cell. Returns their number. */
-static size_t apply_condition(cell *rows, size_t count, size_t width) {
-    size_t kept = 0;
-    for (const cell *row = rows; row < rows + count * width; row += width) {
-        if (row[width - 1].integer != 0 && row[width - 1].integer != CELL_NULL) {
-            copy_cells(rows + kept++ * (width - 1), row, width - 1);
-        }
-    }
-    return kept;
+static bool pass_on(const worker *self, const cell *rows, size_t count) {
+    failure ignored;
+    return count == 0 || (self->sink(self->context, self->number, rows, count) &&
+                          spill_check(self->space->pool, &ignored));
 }
 
-static bool pass_on(const worker *self, cell *rows, size_t count) {
-    size_t width = (size_t)self->plan->width;
-    for (size_t column = 0; column < width; column++) {
-        for (size_t row = 0; self->plan->is_constant[column] && row < count; row++) {
-            rows[row * width + column] = self->plan->constants[column];
-        }
-        const map *lookup = self->plan->lookups[column];
-        for (size_t row = 0; lookup != NULL && row < count; row++) {
-            int64_t *key = &rows[row * width + column].integer;
-            const int64_t *value = *key == CELL_NULL ? NULL : map_find(lookup, *key);
-            *key = value ? *value : CELL_NULL;
-        }
+static bool evaluate(const worker *self, const cell *rows, size_t count, size_t width) {
+    const formula *steps = &self->plan->steps;
+    bool is_as_stored = steps->condition < 0 && (size_t)steps->output_count == width;
+    for (int i = 0; is_as_stored && i < steps->output_count; i++) {
+        const formula_step *output = &steps->steps[steps->outputs[i]];
+        is_as_stored = output->kind == STEP_COLUMN && output->number == i;
     }
-    if (self->plan->width > self->plan->columns.count) {
-        count = apply_condition(rows, count, width);
+    if (is_as_stored) {
+        return pass_on(self, rows, count);
     }
-    failure ignored;
-    return self->sink(self->context, self->number, rows, count) &&
-           spill_check(self->space->pool, &ignored);
+    cell batch[BATCH_CELLS];
+    size_t most = BATCH_CELLS / (size_t)steps->output_count;
+    bool wanted = true;
+    for (size_t done = 0; wanted && done < count; done += most) {
+        size_t kept = formula_evaluate(steps, rows + done * width, MIN(count - done, most), width, batch);
+        wanted = pass_on(self, batch, kept);
+    }
+    return wanted;
 }
 
 static bool take_scanned(void *context, cell *rows, size_t count) {
     const worker *self = context;
-    const heading *columns = &self->plan->columns;
-    for (int column = 0; column < columns->count; column++) {
-        for (size_t row = 0; columns->columns[column].role == COLUMN_REAL && row < count; row++) {
-            cell *value = &rows[row * (size_t)self->plan->width + (size_t)column];
+    size_t width = (size_t)self->target.width;
+    for (size_t column = 0; column < width; column++) {
+        for (size_t row = 0; self->target.roles[column] == COLUMN_REAL && row < count; row++) {
+            cell *value = &rows[row * width + column];
             *value = real_to_cell(value->real);
         }
     }
-    return pass_on(self, rows, count);
+    return self->plan->is_plain ? evaluate(self, rows, count, width) : pass_on(self, rows, count);
 }
 
 static void read_relation(const worker *self) {
-    const source_plan *plan = self->plan;
-    size_t width = (size_t)plan->width;
-    relation_reader reader = {.rows = &plan->entry->rows, .next_chunk = (size_t)self->slice.first};
-    cell batch[BATCH_CELLS] = {0};
-    bool wanted = true;
-    while (wanted && (reader.at != reader.end || ((int64_t)reader.next_chunk <= self->slice.last &&
-                                                  relation_next_chunk(&reader)))) {
-        size_t count = 0;
-        for (; reader.at != reader.end && (count + 1) * width <= BATCH_CELLS; count++) {
-            for (size_t column = 0; column < width; column++) {
-                batch[count * width + column] = reader.at[plan->stored[column]];
-            }
-            reader.at += reader.rows->width;
-        }
-        wanted = pass_on(self, batch, count);
+    relation *rows = &self->plan->entry->rows;
+    relation_reader reader = {.rows = rows, .next_chunk = (size_t)self->slice.first};
+    while ((int64_t)reader.next_chunk <= self->slice.last && relation_next_chunk(&reader) &&
+           evaluate(self, reader.at, (size_t)(reader.end - reader.at) / rows->width, rows->width)) {
     }
     relation_reader_free(&reader);
 }
 
+static bool read_table(worker *self) {
+    const source_plan *plan = self->plan;
+    self->target = (scan_target){plan->stored_count, {0}, NULL, take_scanned, self};
+    for (int i = 0; i < plan->stored_count; i++) {
+        bool is_real = schema_tables[plan->table].columns[plan->stored[i]].role == COLUMN_REAL;
+        self->target.roles[i] = is_real ? COLUMN_REAL : COLUMN_INTEGER;
+    }
+    return scan_table(self->database, plan->table, plan->stored, self->slice, &self->target,
+                      &self->error);
+}
+
 static bool read_through_sql(worker *self) {
     const source_plan *plan = self->plan;
-    scan_target target = {plan->width, {0}, &self->space->texts, take_scanned, self};
+    self->target = (scan_target){plan->columns.count, {0}, &self->space->texts, take_scanned, self};
     for (int i = 0; i < plan->columns.count; i++) {
-        target.roles[i] = plan->columns.columns[i].role;
-    }
-    if (plan->is_plain) {
-        return scan_table(self->database, plan->table, plan->stored, self->slice, &target,
-                          &self->error);
+        self->target.roles[i] = plan->columns.columns[i].role;
     }
     long long first = self->slice.first;
     long long last = self->slice.last;
@@ -105,7 +99,7 @@ static bool read_through_sql(worker *self) {
     } else {
         rest = sqlite3_mprintf("%s WHERE %s", plan->from, plan->where);
     }
-    bool done = rest ? scan_query(self->database, plan->expressions, rest, &target, &self->error)
+    bool done = rest ? scan_query(self->database, plan->expressions, rest, &self->target, &self->error)
                      : fail_memory(&self->error);
     sqlite3_free(rest);
     return done;
@@ -117,7 +111,7 @@ static void work(void *workers, int number) {
     if (self->plan->is_plain && self->plan->entry != NULL) {
         read_relation(self);
     } else {
-        self->succeeded = read_through_sql(self);
+        self->succeeded = self->plan->is_plain ? read_table(self) : read_through_sql(self);
     }
 }
 

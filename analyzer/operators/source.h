@@ -2,8 +2,8 @@
  *
  *     source input = {.from = "kernel_rows", .count = 2, .columns = {"name", "duration_ns AS ns"}};
  *
- * An event table or a relation is read on several threads, and without SQL's help when each column
- * is a constant, a stored one or a lookup of one, and any condition is such a lookup.
+ * An event table or a relation is read on several threads, and without SQL's help where formula.h
+ * understands every column and the condition.
  */
 #ifndef WARPLOG_ANALYZER_OPERATORS_SOURCE_H
 #define WARPLOG_ANALYZER_OPERATORS_SOURCE_H

@@ -63,58 +63,55 @@ static bool describe(sqlite3 *database, const source *input, source_plan *plan, 
     return valid;
 }
 
-static int stored_position(const source_plan *plan, const char *name, size_t length) {
-    bool is_table = plan->table != TABLE_COUNT;
-    int count = plan->entry ? plan->entry->columns.count : 0;
-    for (int i = 0; i < (is_table ? schema_tables[plan->table].column_count : count); i++) {
-        const char *stored = is_table ? schema_tables[plan->table].columns[i].name
-                                      : plan->entry->columns.columns[i].name;
-        if (strlen(stored) == length && memcmp(stored, name, length) == 0) {
-            return i;
+static heading stored_columns(const source_plan *plan) {
+    if (plan->entry != NULL) {
+        return plan->entry->columns;
+    }
+    const table_description *table = &schema_tables[plan->table];
+    heading columns = {.count = table->column_count};
+    for (int i = 0; i < columns.count; i++) {
+        (void)snprintf(columns.columns[i].name, NAME_SIZE, "%s", table->columns[i].name);
+        columns.columns[i].role = table->columns[i].role == COLUMN_REAL ? COLUMN_REAL : COLUMN_INTEGER;
+    }
+    return columns;
+}
+
+/* Points the steps at just the columns that will be read from a table, of which there must be one. */
+static void choose_stored(source_plan *plan) {
+    for (formula_step *step = plan->steps.steps; step < plan->steps.steps + plan->steps.step_count;
+         step++) {
+        if (step->kind == STEP_COLUMN) {
+            plan->stored[plan->stored_count] = (int)step->number;
+            step->number = plan->stored_count++;
         }
     }
-    return -1;
+    plan->stored_count += plan->stored_count == 0;
 }
 
-static bool read_constant(const char *text, size_t length, cell *constant) {
-    enum {
-        SAFE_DIGITS = 18
-    };
-    bool is_null = length == strlen("NULL") && starts_with_word(text, "NULL");
-    constant->integer = is_null ? CELL_NULL : strtoll(text, NULL, 10);
-    return is_null || (length > 0 && length <= SAFE_DIGITS && strspn(text, "0123456789") == length);
-}
-
-/* Takes `lookup_1(stored)` apart, since a lookup costs far less outside SQL. Narrows the text to
- * what is left for SQL to evaluate, and returns whether that is plain. */
-static bool plan_column(const workspace *space, source_plan *plan, int i, const char **text,
-                        size_t *length) {
-    const char *column = *text;
-    size_t word = strspn(column, WORD);
-    const workspace_entry *lookup = workspace_find(space, column, word);
-    plan->is_constant[i] = read_constant(column, *length, &plan->constants[i]);
-    plan->stored[i] = plan->is_constant[i] ? 0 : stored_position(plan, column, *length);
-    if (lookup && lookup->is_lookup && !lookup->dropped && column[word] == '(' &&
-        column[*length - 1] == ')') {
-        plan->stored[i] = stored_position(plan, column + word + 1, *length - word - 2);
-        if (plan->stored[i] >= 0) {
-            plan->lookups[i] = &lookup->values;
-            *text += word + 1;
-            *length -= word + 2;
+static bool plan_steps(const workspace *space, const source *input, source_plan *plan) {
+    heading stored = stored_columns(plan);
+    formula *steps = &plan->steps;
+    for (; steps->output_count < input->count; steps->output_count++) {
+        const char *column = input->columns[steps->output_count];
+        int step = formula_parse(steps, column, expression_length(column), &stored, space);
+        if (step < 0) {
+            return false;
+        }
+        steps->outputs[steps->output_count] = step;
+    }
+    steps->condition = -1;
+    if (input->where != NULL) {
+        steps->condition = formula_parse(steps, input->where, strlen(input->where), &stored, space);
+        const formula_step *last = steps->condition < 0 ? NULL : &steps->steps[steps->condition];
+        if (last == NULL ||
+            (last->kind == STEP_COLUMN && stored.columns[last->number].role != COLUMN_INTEGER)) {
+            return false;
         }
     }
-    return plan->stored[i] >= 0;
-}
-
-/* A condition that is a lookup is read as one more column. */
-static void plan_condition(const workspace *space, source_plan *plan, const char *where) {
-    if (where != NULL && plan->is_plain) {
-        size_t length = strlen(where);
-        plan->is_plain = plan->width < MAX_COLUMNS &&
-                         plan_column(space, plan, plan->width, &where, &length) &&
-                         plan->lookups[plan->width] != NULL;
-        plan->width += plan->is_plain;
+    if (plan->entry == NULL) {
+        choose_stored(plan);
     }
+    return true;
 }
 
 static void plan_from(trace *opened, const source *input, source_plan *plan) {
@@ -149,13 +146,10 @@ bool source_plan_make(trace *opened, const source *input, source_plan *plan, fai
     }
     sqlite3_str *expressions = sqlite3_str_new(NULL);
     for (int i = 0; i < input->count; i++) {
-        const char *text = input->columns[i];
-        size_t length = expression_length(text);
-        plan->is_plain &= plan_column(trace_workspace(opened), plan, i, &text, &length);
-        sqlite3_str_appendf(expressions, "%s%.*s", i ? "," : "", (int)length, text);
+        sqlite3_str_appendf(expressions, "%s%.*s", i ? "," : "",
+                            (int)expression_length(input->columns[i]), input->columns[i]);
     }
-    plan->width = input->count;
-    plan_condition(trace_workspace(opened), plan, input->where);
+    plan->is_plain = plan->is_plain && plan_steps(trace_workspace(opened), input, plan);
     plan->expressions = sqlite3_str_finish(expressions);
     return ((plan->from && plan->where) || fail_memory(error)) &&
            describe(trace_database(opened), input, plan, error) &&

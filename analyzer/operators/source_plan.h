@@ -2,18 +2,17 @@
 #ifndef WARPLOG_ANALYZER_OPERATORS_SOURCE_PLAN_H
 #define WARPLOG_ANALYZER_OPERATORS_SOURCE_PLAN_H
 
+#include "analyzer/operators/formula.h"
 #include "analyzer/operators/source.h"
 
 typedef struct {
     heading columns;
     table_id table;         /* TABLE_COUNT unless it reads an event table */
     workspace_entry *entry; /* NULL unless it reads a relation */
-    bool is_plain;          /* the arrays below say all, so no SQL is evaluated */
-    int width; /* read per row: the columns and, in a plain source, any condition after them */
-    int stored[MAX_COLUMNS];
-    const map *lookups[MAX_COLUMNS]; /* applied to a column once it is read; mostly NULL */
-    bool is_constant[MAX_COLUMNS];
-    cell constants[MAX_COLUMNS];
+    bool is_plain;          /* `steps` says all, so no SQL is evaluated */
+    formula steps;
+    /* A plain source's table is read for only these columns, in which `steps` finds its own. */
+    int stored[MAX_COLUMNS], stored_count;
     char *expressions, *from, *where;
 } source_plan;
 

@@ -169,26 +169,21 @@ local function evidence(trace)
   return blocked
 end
 
--- Each gap is late up to `late_end`, of the cause `middle` up to `known_end`, and unknown after that.
 -- A call that seems to follow its own work by more than the gap shows only that the clocks disagree.
+local HAS_CALL = "call_ns - end_ns <= end_ns - start_ns"
 -- For the same reason, a call can seem to return just before the work that it waited for has ended.
-local VERDICTS = [[
-SELECT *, iif(middle = $OVERHEAD AND end_ns - returned > $latency, returned, end_ns) AS known_end,
-  unblocked_ns >= start_ns - iif(previous_correlation <= blocker_correlation, $latency, 0) AS is_drained
-FROM (
-  SELECT *, min(max(late_end, coalesce(call_ns + call_duration_ns, end_ns)), end_ns) AS returned,
-    CASE
-      WHEN in_graph THEN $GRAPH
-      WHEN NOT has_call THEN $UNKNOWN
-      WHEN awaited_ns >= late_end THEN $STREAM
-      WHEN follows_other AND call_ns + call_duration_ns <= start_ns AND end_ns - start_ns <= $latency THEN $STREAM
-      ELSE $OVERHEAD
-    END AS middle
-  FROM (
-    SELECT *, iif(has_call AND in_graph IS NOT 1, min(max(call_ns, start_ns), end_ns), start_ns) AS late_end
-    FROM (SELECT *, coalesce(call_ns - end_ns <= end_ns - start_ns, 0) AS has_call FROM $evidence)
-  )
-)]]
+local IS_DRAINED = "unblocked_ns >= start_ns - iif(previous_correlation <= blocker_correlation, $latency, 0)"
+
+-- Each gap is late up to $late_end, then of the cause $middle up to $known_end, and unknown after that.
+local VERDICTS = {
+  { "is_drained", IS_DRAINED },
+  { "late_end", "iif(" .. HAS_CALL .. " AND in_graph IS NOT 1, min(max(call_ns, start_ns), end_ns), start_ns)" },
+  { "returned", "min(max($late_end, coalesce(call_ns + call_duration_ns, end_ns)), end_ns)" },
+  { "was_held", "follows_other AND call_ns + call_duration_ns <= start_ns AND end_ns - start_ns <= $latency" },
+  { "queued", "iif(awaited_ns >= $late_end OR $was_held, $STREAM, $OVERHEAD)" },
+  { "middle", "iif(in_graph, $GRAPH, iif(" .. HAS_CALL .. ", $queued, $UNKNOWN))" },
+  { "known_end", "iif($middle = $OVERHEAD AND end_ns - $returned > $latency, $returned, end_ns)" },
+}
 
 local PLACE = { "device", "position", "lane", "call_ns" }
 
@@ -209,17 +204,21 @@ end
 
 local pieces = cache(function(trace, latency)
   local known = evidence(trace)
+  local terms = { latency = ("%d"):format(math.floor(latency)) }
+  for _, verdict in ipairs(VERDICTS) do
+    terms[verdict[1]] = ("(%s)"):format(gaps.sql(verdict[2], terms))
+  end
   local judged = trace:gather({
-    from = gaps.sql(VERDICTS, { evidence = known, latency = ("%d"):format(math.floor(latency)) }),
+    from = known,
     keep = {
       "start_ns",
-      "late_end",
-      "known_end",
       "end_ns",
-      "middle",
       "call_name",
-      gaps.sql("iif(is_drained, blocker_cause, $LATE) AS late_cause"),
-      "iif(is_drained, blocker, NULL) AS blocker",
+      terms.late_end .. " AS late_end",
+      terms.known_end .. " AS known_end",
+      terms.middle .. " AS middle",
+      gaps.sql("iif($is_drained, blocker_cause, $LATE) AS late_cause", terms),
+      gaps.sql("iif($is_drained, blocker, NULL) AS blocker", terms),
       table.unpack(PLACE),
     },
   })

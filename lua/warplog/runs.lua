@@ -42,6 +42,12 @@ local function called(trace, name)
   return names.where(trace, trace:value("SELECT quote(?)", { name }) .. " IN (text, fold_name(text))") .. "(name)"
 end
 
+---@param trace warplog.Trace
+---@return string condition
+local function is_stage(trace)
+  return tracks.column(trace, ("kind IN (%d, %d)"):format(kinds.stage, kinds.async_stage))
+end
+
 --- Ranges as runs, of which `id` tells one from another. Nil where there are none.
 ---@param trace warplog.Trace
 ---@param folded warplog.Folding
@@ -80,10 +86,10 @@ end
 ---@return string source
 ---@return string rule
 local function choose(trace, folded, name)
-  local is_run = "kind = " .. kinds.run
-  if tracks.any(trace, ("kind IN (%d, %d, %d)"):format(kinds.run, kinds.stage, kinds.async_stage)) then
-    local marked = as_runs(trace, folded, window.all(tracks.column(trace, is_run), name and called(trace, name)) or "", "run")
-    if marked or not name then
+  if tracks.any(trace, "kind >= " .. kinds.run) then
+    local is_run = tracks.column(trace, "kind = " .. kinds.run)
+    local marked = as_runs(trace, folded, name and is_run .. " AND " .. called(trace, name) or is_run, "run")
+    if marked or (not name and trace:value("SELECT 1 FROM main.range_rows WHERE " .. is_stage(trace))) then
       return marked, "api", "Runs are those that the program marked."
     end
   end
@@ -162,7 +168,7 @@ function runs.place(trace, found, scopes, taken, points, keep)
 end
 
 -- A range is no stage of itself, or of a run inside it that starts at the same moment.
-local IS_STAGE = [[
+local IS_INSIDE = [[
 range_run <> id AND (start_ns > range_began OR range_lasted IS NULL OR duration_ns <= range_lasted)]]
 
 ---@param trace warplog.Trace
@@ -181,8 +187,8 @@ local function stages_by_time(trace, found, rows, counted)
     keep[#keep + 1] = ("range_%s AS %s"):format(name, name)
   end
   local stages = trace:gather(
-    { from = tries[1], where = IS_STAGE, keep = keep },
-    tries[2] and { from = tries[2], where = IS_STAGE, keep = keep }
+    { from = tries[1], where = IS_INSIDE, keep = keep },
+    tries[2] and { from = tries[2], where = IS_INSIDE, keep = keep }
   )
   trace:drop(ranges, table.unpack(tries))
   return stages
@@ -194,11 +200,10 @@ end
 ---@param counted string
 ---@return string
 local function stages_by_run(trace, found, rows, counted)
-  local is_stage = tracks.column(trace, ("kind IN (%d, %d)"):format(kinds.stage, kinds.async_stage))
   local of_run = found.is_one_of_several
       and tracks.column(trace, ("%s IN (SELECT pipeline FROM %s)"):format(found.folded.id("domain"), found.all_runs))
     or nil
-  rows.by, rows.where = "run", window.all(is_stage, rows.where, of_run)
+  rows.by, rows.where = "run", window.all(is_stage(trace), rows.where, of_run)
   return trace:join(rows, { from = found.all_runs, by = "run", keep = { "pipeline", "skipped", counted } })
 end
 

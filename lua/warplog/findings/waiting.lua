@@ -34,8 +34,7 @@ function waiting.where(trace, points)
 end
 
 local IS_TINY = [[
-coalesce(pageable_bytes <= $tiny OR (previous_pageable_bytes <= $tiny AND start_ns - previous_end_ns <= $latency), 0)
-AS is_tiny]]
+coalesce(pageable_bytes <= $tiny OR (previous_pageable_bytes <= $tiny AND start_ns - previous_end_ns <= $latency), 0) AS is_tiny]]
 
 -- Had the thread not waited, it would have made each later launch that much sooner.
 local STAKE = "min(late_ns, waited_ns) AS stake_ns"
@@ -157,7 +156,7 @@ function waiting.tiny_kernels(trace, latency, add)
   local long = trace:gather({ from = all, where = "count >= " .. TINY_RUN, keep = { "running_ns", table.unpack(chain) } })
   local of_tiny = trace:join({
     from = gaps.pieces(trace, latency),
-    where = gaps.sql("cause IN ($LATE, $OVERHEAD)"),
+    where = gaps.sql("cause = $LATE OR cause = $OVERHEAD"),
     by = place,
     keep = { "lane", "call_ns AS start_ns", "duration_ns AS stake_ns" },
   }, { from = tiny, by = place, keep = "chain" })

@@ -119,7 +119,8 @@ bool scan_extent(sqlite3 *database, table_id table, scan_slice *whole, failure *
     const char *name = schema_tables[table].name;
     const char *format =
         database_is_packed(database)
-            ? "SELECT 1, max(last_row) FROM main.packed_chunks WHERE event_table = %Q"
+            ? "SELECT max(last_row) > 0, max(last_row) FROM main.packed_chunks "
+              "WHERE event_table = %Q"
             : "SELECT (SELECT min(rowid) FROM main.%s), (SELECT max(rowid) FROM main.%s)";
     char *sql = sqlite3_mprintf(format, name, name);
     sqlite3_stmt *statement = start(database, sql, error);

@@ -33,7 +33,7 @@ typedef struct {
 /* Once per connection, before any scan. */
 bool scan_register(sqlite3 *database);
 
-/* The slice that holds every row. */
+/* The slice that holds every row, which is from 0 to 0 where there is none. */
 bool scan_extent(sqlite3 *database, table_id table, scan_slice *whole, failure *error);
 
 /* Reads stored columns, given by position, in the order in which the rows were written. */

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "store/database.h"
 #include "store/packed/codec.h"
+#include "store/scan.h"
 #include "tests/support/layouts.h"
 
 #include <string.h>
@@ -165,6 +166,22 @@ static void a_time_filter_never_touches_the_chunks_outside_it(void **state) {
     assert_error("warplog report kernels packed.db", "a chunk is damaged");
 }
 
+static void both_layouts_have_the_same_extents(void **state) {
+    (void)state;
+    write_long_trace();
+    for (int packed = 0; packed <= 1; packed++) {
+        failure error;
+        scan_slice kernels;
+        scan_slice copies;
+        sqlite3 *database = database_open_trace(packed ? "packed.db" : "rows.db", false, &error);
+        assert_succeeds(scan_extent(database, TABLE_KERNEL_ROWS, &kernels, &error), error);
+        assert_succeeds(scan_extent(database, TABLE_COPY_ROWS, &copies, &error), error);
+        assert_memory_equal(&kernels, (&(scan_slice){1, ROWS}), sizeof kernels);
+        assert_memory_equal(&copies, (&(scan_slice){0, 0}), sizeof copies);
+        sqlite3_close(database);
+    }
+}
+
 static void damage_is_an_error(void **state) {
     (void)state;
     write_long_trace();
@@ -256,6 +273,7 @@ int main(void) {
         SCRATCH_TEST(comparisons_choose_the_rows_that_sqlite_would),
         SCRATCH_TEST(joins_are_answered_from_an_index),
         SCRATCH_TEST(a_time_filter_never_touches_the_chunks_outside_it),
+        SCRATCH_TEST(both_layouts_have_the_same_extents),
         SCRATCH_TEST(damage_is_an_error),
         SCRATCH_TEST(the_extension_lets_stock_sqlite_read_but_not_write),
         SCRATCH_TEST(importing_gives_the_same_trace_in_either_layout),

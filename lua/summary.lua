@@ -1,4 +1,5 @@
 local runs = require("warplog.runs")
+local rows = require("warplog.rows")
 local units = require("warplog.units")
 
 local FACTS = [[
@@ -21,57 +22,40 @@ local function describe(trace)
   return table.concat(parts, ", ") .. "."
 end
 
---- What tells a row from the others of its report.
----@param report table
----@param row table
----@return string
-local function label(report, row)
-  local parts = {}
-  for _, column in ipairs(report.columns) do
-    local value = row[column.name]
-    if column.key and value ~= nil and not (column.detail and parts[1]) then
-      parts[#parts + 1] = type(value) == "string" and value or ("%s %s"):format(column.name, value)
-    end
-  end
-  return table.concat(parts, " / ")
-end
-
 ---@param trace warplog.Trace
 ---@param report table
 ---@param args table
 ---@param out warplog.Output
 ---@return integer rows shown
 local function add_headline(trace, report, args, out)
-  local headline, given = report.headline, {}
-  if headline.when and (trace:value(headline.when, args) or 0) == 0 then
+  local headline = report.headline
+  if not rows.applies(trace, report, args) then
     return 0
   end
-  for _, param in ipairs(report.params) do
-    given[param.name] = args[param.name] or (headline.args or {})[param.name]
-  end
-  local rows, count = trace:report(report.name, given, args.rows or headline.rows or 3)
+  local given = rows.arguments(report, args, headline.args)
+  local first, count = trace:report(report.name, given, args.rows or headline.rows or 3)
   local shown = {}
   for _, name in ipairs(headline.columns) do
-    for _, row in ipairs(rows) do
+    for _, row in ipairs(first) do
       shown[name] = shown[name] or row[name] ~= nil
     end
   end
-  for _, row in ipairs(rows) do
+  for _, row in ipairs(first) do
     for _, name in ipairs(headline.columns) do
       local column = report.columns.named[name]
       if shown[name] then
         out:row({
           report = report.name,
-          section = count > #rows and ("%s (%d of %d)"):format(report.name, #rows, count) or report.name,
-          name = label(report, row),
+          section = count > #first and ("%s (%d of %d)"):format(report.name, #first, count) or report.name,
+          name = rows.label(report, row, true),
           figure = name,
           value = row[name],
-          type = row[column.typed_by] or (column.type .. (column.unit and " " .. column.unit or "")),
+          type = rows.type(column, row),
         })
       end
     end
   end
-  return #rows
+  return #first
 end
 
 ---@type warplog.Report
@@ -92,16 +76,8 @@ return {
     { name = "section", type = "text", detail = true, help = "The report, with its row count" },
   },
   run = function(trace, args, out)
-    local reports = {}
-    for _, report in ipairs((trace:reports())) do
-      reports[#reports + 1] = report.headline and not report.combine and report or nil
-    end
-    table.sort(reports, function(left, right)
-      local first, second = left.headline.order or 100, right.headline.order or 100
-      return first < second or (first == second and left.name < right.name)
-    end)
     local shown = 0
-    for _, report in ipairs(reports) do
+    for _, report in ipairs(rows.headlined((trace:reports()))) do
       shown = shown + add_headline(trace, report, args, out)
     end
     out:note(describe(trace) .. (shown > 0 and "" or " It holds nothing to report on."))

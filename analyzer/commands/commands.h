@@ -17,6 +17,8 @@ enum {
     COMMAND(record, "Run a program and record it") \
     COMMAND(report, "Answer a question about one or more traces") \
     COMMAND(sql, "Query a trace") \
+    COMMAND(diff, "Compare two runs") \
+    COMMAND(check, "Hold a trace to budgets") \
     COMMAND(import, "Turn another profiler's file into a trace") \
     COMMAND(pack, "Compress a trace") \
     COMMAND(unpack, "Turn a packed trace into plain rows") \

@@ -1,6 +1,7 @@
 #include "analyzer/commands/reporting.h"
 
 #include "analyzer/commands/commands.h"
+#include "analyzer/commands/trace_set.h"
 #include "analyzer/result/text.h"
 
 #include <string.h>
@@ -92,9 +93,12 @@ static bool add_params(reporting *shown, const declaration *declared, failure *e
     if (shown->params == NULL || shown->arguments == NULL) {
         return fail_memory(error);
     }
-    for (int i = 0; i < declared->param_count; i++) {
+    for (int i = 0, listed = 0; i < declared->param_count; i++) {
         const report_param *param = &declared->params[i];
-        shown->params[i] =
+        if (param->name[0] == '_') {
+            continue;
+        }
+        shown->params[listed++] =
             (option){param->option, .parsed = &shown->arguments[i], .type = param->type,
                      .choices = param->choices, .help = param->help};
     }
@@ -137,6 +141,20 @@ bool reporting_print(reporting *shown, failure *error) {
     bool done = answer_read(shown->outcome.rows, &choice, &rows, error) &&
                 render((output_format)shown->format, &job, error);
     rowset_close(&rows);
+    return done;
+}
+
+bool reporting_compare(reporting *shown, const char *before, char *const *paths, int count,
+                       failure *error) {
+    trace_set traces = {0};
+    bool done = before == NULL || trace_set_add(&traces, before, error);
+    shown->arguments[0] = value_integer((int64_t)traces.count);
+    for (int i = 0; done && i < count; i++) {
+        done = trace_set_add(&traces, paths[i], error);
+    }
+    done = done && reporting_run(shown, traces.items, (int)traces.count, error) &&
+           reporting_print(shown, error);
+    trace_set_free(&traces);
     return done;
 }
 

@@ -34,6 +34,9 @@ bool reporting_parse(reporting *shown, report_source source, int *count, char **
                      failure *error);
 bool reporting_run(reporting *shown, char *const *paths, int count, failure *error);
 bool reporting_print(reporting *shown, failure *error);
+/* Runs and prints a report whose first param counts the traces of `before`, which may be NULL. */
+bool reporting_compare(reporting *shown, const char *before, char *const *paths, int count,
+                       failure *error);
 /* Returns the exit status. */
 int reporting_end(reporting *shown, bool done, const failure *error);
 

@@ -7,12 +7,12 @@
 
 #include <stdio.h>
 
-/* In the order of `format_names`. */
 typedef enum {
     FORMAT_TABLE,
     FORMAT_CSV,
     FORMAT_JSON,
-    FORMAT_MARKDOWN
+    FORMAT_MARKDOWN,
+    FORMAT_JUNIT
 } output_format;
 
 typedef struct {
@@ -29,6 +29,7 @@ bool render(output_format format, const rendering *job, failure *error);
 /* Each returns false when out of memory. */
 bool render_csv(const rendering *job);
 bool render_json(const rendering *job);
+bool render_junit(const rendering *job);
 bool render_markdown(const rendering *job);
 bool render_table(const rendering *job);
 bool render_chart(const rendering *job, int width);

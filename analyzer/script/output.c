@@ -10,7 +10,8 @@
 enum {
     NAMES = 1, /* user values: the columns' names as a list, */
     ANCHOR,    /* what the outline points into, */
-    COLLECTED  /* and the table that takes the rows where no answer does */
+    VISITOR,   /* and where no answer takes the rows, a function that does, */
+    COLLECTED  /* or else this table */
 };
 
 typedef struct {
@@ -58,6 +59,8 @@ static void collect(lua_State *lua, const output *out, int names) {
     lua_getiuservalue(lua, 1, COLLECTED);
     lua_pushinteger(lua, out->count);
     lua_setfield(lua, -2, "count");
+    bool has_visitor = lua_getiuservalue(lua, 1, VISITOR) == LUA_TFUNCTION;
+    lua_pop(lua, !has_visitor);
     if (out->count <= out->limit) {
         lua_createtable(lua, 0, out->shape.count);
         for (int i = 0; i < out->shape.count; i++) {
@@ -65,7 +68,11 @@ static void collect(lua_State *lua, const output *out, int names) {
             values_push(lua, out->row[i]);
             lua_rawset(lua, -3);
         }
-        lua_rawseti(lua, -2, out->count);
+        if (has_visitor) {
+            lua_call(lua, 1, 0);
+        } else {
+            lua_rawseti(lua, -2, out->count);
+        }
     }
 }
 
@@ -176,15 +183,17 @@ void output_end(lua_State *lua) {
 }
 
 int output_collect(lua_State *lua) {
-    lua_Integer limit = luaL_optinteger(lua, 2, LUA_MAXINTEGER);
-    lua_settop(lua, 1);
+    lua_settop(lua, 2);
+    lua_Integer limit = lua_isfunction(lua, 2) ? LUA_MAXINTEGER : luaL_optinteger(lua, 2, LUA_MAXINTEGER);
     declaration read;
     declaration_read(lua, 1, &read);
     push_new(lua, &read.shape)->limit = limit;
     lua_pushvalue(lua, 2);
-    lua_setiuservalue(lua, 3, ANCHOR);
+    lua_setiuservalue(lua, 4, VISITOR);
+    lua_pushvalue(lua, 3);
+    lua_setiuservalue(lua, 4, ANCHOR);
     lua_newtable(lua);
-    lua_pushvalue(lua, 4);
-    lua_setiuservalue(lua, 3, COLLECTED);
+    lua_pushvalue(lua, 5);
+    lua_setiuservalue(lua, 4, COLLECTED);
     return 2;
 }

@@ -177,7 +177,7 @@ local function check_hints(report, where)
   end
 end
 
---- A checked copy of what a script returned, with its `name`.
+--- A checked copy of what a script returned, with its `name` and the `source` that loads it.
 ---@param given any
 ---@param where string the script, for errors
 ---@return table
@@ -187,6 +187,7 @@ function declaration.check(given, where)
   demand(report.run, where, "it has no 'run' function")
   demand(not report.parts == not report.combine, where, "'parts' and 'combine' go together")
   report.name = where:match("[^/]*$"):gsub("%.[Ll][Uu][Aa]$", "")
+  report.source, report.declared_params = where, report.params or {}
   report.summary = report.summary or ""
   report.columns = check_columns(report.columns or {}, where, report.parts ~= nil)
   report.parts = report.parts and check_columns(report.parts, where, false)

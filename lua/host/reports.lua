@@ -4,7 +4,7 @@ local declaration = require("host.declaration")
 ---@class warplog.Natives
 ---@field load fun(name: string): function?
 ---@field list fun(): table<string, true>
----@field collect fun(report: table, limit?: integer): warplog.Output, table
+---@field collect fun(report: table, limit?: integer|function): warplog.Output, table
 ---@field suggest fun(typed: string, candidates: string[]): string
 
 ---@param native warplog.Natives
@@ -99,18 +99,38 @@ return function(native)
     report[step](trace, arguments(report, given), out)
   end
 
+  --- Runs a report that combines traces on this one alone.
+  ---@param report table
+  ---@param trace warplog.Trace
+  ---@param args table
+  ---@param out warplog.Output
+  local function combine_alone(report, trace, args, out)
+    local columns, values = { "trace_number", "trace" }, { "1", "''" }
+    for _, column in ipairs(report.parts) do
+      columns[#columns + 1], values[#values + 1] = ("[%s]"):format(column.name), ":" .. column.name
+    end
+    trace:execute(("DROP TABLE IF EXISTS temp.parts; CREATE TEMP TABLE parts(%s)"):format(table.concat(columns, ", ")))
+    local insert = ("INSERT INTO parts VALUES (%s)"):format(table.concat(values, ", "))
+    local parts = native.collect({ columns = report.parts }, function(row)
+      trace:execute(insert, row)
+    end)
+    report.run(trace, args, parts)
+    report.combine(trace, args, out)
+  end
+
   ---@param trace warplog.Trace
   ---@param name string
   ---@param args? table
-  ---@param limit? integer
+  ---@param limit? integer|fun(row: table)
   ---@return table[], integer, string[]
   function host.methods.report(trace, name, args, limit)
     local report = host.load(name)
-    if report.combine then
-      error(("the report %s compares traces, so it gives no rows for one"):format(name), 2)
-    end
     local out, rows = native.collect(report, limit)
-    report.run(trace, arguments(report, args or {}), out)
+    if report.combine then
+      combine_alone(report, trace, arguments(report, args or {}), out)
+    else
+      report.run(trace, arguments(report, args or {}), out)
+    end
     local count, notes = rows.count or 0, rows.notes or {}
     rows.count, rows.notes = nil, nil
     return rows, count, notes

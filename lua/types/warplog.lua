@@ -70,7 +70,7 @@
 ---@field timed boolean
 
 ---@class warplog.Trace: warplog.Database
----@field report fun(self: warplog.Trace, name: string, args?: table, limit?: integer): table[], integer, string[]
+---@field report fun(self: warplog.Trace, name: string, args?: table, limit?: integer|function): table[], integer, string[]
 ---@field reports fun(self: warplog.Trace): table[], string[]
 ---@field filters fun(self: warplog.Trace): warplog.Filters
 ---@field statistics fun(self: warplog.Trace, input: table): string

@@ -1,0 +1,153 @@
+-- `warplog check`: makes a report that measures a file of budgets.
+local budgets = require("host.budgets")
+local rows = require("warplog.rows")
+local soundness = require("host.soundness")
+local units = require("warplog.units")
+local workload = require("host.workload")
+
+---@type warplog.Column[]
+local COLUMNS = {
+  { name = "status", help = "pass or FAIL" },
+  { name = "budget", key = true, help = "What is limited" },
+  { name = "name", key = true, help = "The row that was measured" },
+  { name = "value", type = "any", typed_by = "type", help = "The measured figure" },
+  { name = "rule", key = true, help = "The limit as it was set" },
+  { name = "limit", type = "any", typed_by = "type", help = "The limit as a figure" },
+  { name = "baseline", type = "any", typed_by = "type", help = "Scaled to the same number of runs, if a total" },
+  { name = "reason", prose = true, help = "Why it failed" },
+  { name = "type", detail = true, help = "The figure's type, then any unit" },
+}
+
+---@param check table
+---@return boolean
+local function is_relative(check)
+  return check.kind == "max_growth" or check.kind == "max_drop"
+end
+
+---@param trace warplog.Trace
+---@param check table
+---@param emit fun(label: string, value: any, type: string)
+local function measure(trace, check, emit)
+  local count, times_seen = 0, {}
+  trace:report(check.report.source, check.args, function(row)
+    for name, wanted in pairs(check.where) do
+      if row[name] ~= wanted then
+        return
+      end
+    end
+    count = count + 1
+    if check.column then
+      local label = rows.label(check.report, row)
+      times_seen[label] = (times_seen[label] or 0) + 1
+      label = times_seen[label] > 1 and ("%s #%d"):format(label, times_seen[label]) or label
+      emit(label, tonumber(row[check.column.name]), rows.type(check.column, row))
+    end
+  end)
+  if not check.column then
+    emit("", count, "integer")
+  end
+end
+
+--- Fills in `limit`, and returns why the row fails, if it does.
+---@param check table
+---@param row table
+---@return string?
+local function find_breach(check, row)
+  local function show(figure)
+    return units.format(figure, row.type:match("^(%S+) ?(.*)"))
+  end
+  local is_upper = check.kind ~= "min" and check.kind ~= "max_drop"
+  row.limit = check.limit
+  if is_relative(check) then
+    row.limit = row.baseline and row.baseline + (is_upper and 1 or -1) * check.limit * math.abs(row.baseline)
+  end
+  if row.value == nil then
+    return "The figure was not measured."
+  elseif row.limit == nil then
+    return "The baseline has no such figure."
+  elseif (is_upper and row.value > row.limit) or (not is_upper and row.value < row.limit) then
+    return ("%s is %s %s."):format(show(row.value), is_upper and "above" or "below", show(row.limit))
+  end
+  return nil
+end
+
+local MEASURED = [[
+SELECT iif(p.member = '', p.text, p.member || ': ' || p.text) AS name, p.amount AS value, p.type, b.amount AS baseline
+FROM parts p LEFT JOIN baseline b USING (position, member, text)
+WHERE p.kind = 'figure' AND p.position = :position AND p.trace_number > :baselines
+ORDER BY p.trace_number, p.rowid]]
+
+local BASELINE = [[
+CREATE TEMP TABLE baseline AS
+SELECT position, member, text, max(amount) AS amount FROM parts WHERE kind = 'figure' AND %s GROUP BY 1, 2, 3]]
+
+---@param checks table[]
+---@param parts warplog.Database
+---@param baselines integer
+---@param out warplog.Output
+local function combine(checks, parts, baselines, out)
+  local passed, failed = 0, 0
+  local function emit(row, reason)
+    row.status, row.reason = reason and "FAIL" or "pass", reason
+    passed, failed = passed + (reason and 0 or 1), failed + (reason and 1 or 0)
+    out:row(row)
+  end
+  local is_baseline = "trace_number <= " .. baselines
+  emit({ budget = "the trace is complete" }, soundness.losses(parts, "NOT " .. is_baseline, is_baseline))
+  if baselines > 0 then
+    emit({ budget = "the baseline is complete" }, soundness.losses(parts, is_baseline))
+  end
+  local unit = workload.unit(parts, is_baseline)
+  parts:execute(BASELINE:format(is_baseline))
+  for position, check in ipairs(checks) do
+    local before = passed + failed
+    local rule = check.kind .. (is_relative(check) and " " .. units.format(check.limit, "ratio") or "")
+    for row in parts:rows(MEASURED, { position = position, baselines = baselines }) do
+      if unit and row.baseline and check.column and check.column.additive then
+        row.baseline = row.baseline * unit.after / unit.before
+      end
+      row.budget, row.rule = check.label, rule
+      emit(row, find_breach(check, row))
+    end
+    if passed + failed == before then
+      emit({ budget = check.label, rule = rule }, "It matches no row.")
+    end
+  end
+  out:note(("%d passed, %d failed."):format(passed, failed))
+  if failed > 0 then
+    out:fail()
+  end
+end
+
+---@param host table
+---@param path string empty for the command's help
+---@return warplog.Report
+return function(host, path)
+  local checks = path ~= "" and budgets.read(host, path) or {}
+  local parts = { { name = "position", type = "integer" }, { name = "type" }, table.unpack(soundness.parts) }
+  return {
+    params = { { name = "_before_count", type = "integer" } },
+    parts = table.move(workload.parts, 1, #workload.parts, #parts + 1, parts),
+    columns = COLUMNS,
+    run = function(trace, args, out)
+      local number, baselines = host.trace_number, args._before_count
+      local is_one_of_many = baselines > 1 or host.trace_count - baselines > 1
+      local member = is_one_of_many and soundness.member(trace, number > baselines and number - baselines or number) or ""
+      for position, check in ipairs(checks) do
+        if is_relative(check) and baselines == 0 then
+          error(("%s: %s needs --baseline TRACE"):format(path, check.kind), 0)
+        end
+        measure(trace, check, function(label, value, type)
+          out:row({ kind = "figure", position = position, member = member, text = label, amount = value, type = type })
+        end)
+      end
+      if baselines > 0 then
+        workload.gather(trace, {}, out, true)
+      end
+      soundness.gather(trace, out)
+    end,
+    combine = function(gathered, args, out)
+      combine(checks, gathered, args._before_count, out)
+    end,
+  }
+end

@@ -1,0 +1,136 @@
+-- `warplog diff`: makes a report that compares another's rows between two sets of traces.
+local change = require("host.change")
+local rows = require("warplog.rows")
+local runs = require("warplog.runs")
+local soundness = require("host.soundness")
+local verdicts = require("host.verdicts")
+local workload = require("host.workload")
+
+---@type warplog.Param[]
+local PARAMS = {
+  { name = "_before_count", type = "integer" },
+  { name = "per", type = "text", help = "The run, range, kernel or call that is one unit of work" },
+  { name = "fail_above", type = "ratio", help = "Exit with 1 if a figure is worse by more, or a trace is lossy" },
+  { name = "figure", type = "text", help = "Compare only these columns, such as median,p99" },
+  { name = "noise", type = "ratio", default = "2%", help = "The least change that counts in a timing" },
+}
+
+---@type warplog.Column[]
+local FIGURE_PARTS = {
+  { name = "figure" },
+  { name = "position", type = "integer" },
+  { name = "type" },
+  { name = "better" },
+  { name = "scaling" },
+  { name = "weight", type = "number" },
+}
+
+local NUMERIC = { integer = true, number = true, duration = true, bytes = true, ratio = true, rate = true, any = true }
+
+---@param lists table[]
+---@return table[] the entries of all, each name once
+local function merge(lists)
+  local merged, seen = {}, {}
+  for _, list in ipairs(lists) do
+    for _, entry in ipairs(list) do
+      if not seen[entry.name] then
+        seen[entry.name] = true
+        merged[#merged + 1] = entry
+      end
+    end
+  end
+  return merged
+end
+
+--- The columns to compare: those asked for, else the headline's or the main ones with a direction.
+---@param report table
+---@param wanted? string
+---@param is_overview boolean
+---@return warplog.Column[]
+local function figures(report, wanted, is_overview)
+  local headline = is_overview and table.concat(report.headline.columns, ",")
+  local listed, chosen, numeric = ("," .. (wanted or headline or "") .. ","):gsub(" ", ""), {}, {}
+  for _, column in ipairs(report.columns) do
+    local is_listed = listed:find("," .. column.name .. ",", 1, true)
+    if NUMERIC[column.type] and not column.key then
+      local is_main = column.better and not column.detail
+      local is_chosen = is_listed and (wanted or column.better) or not wanted and not is_overview and is_main
+      chosen[#chosen + 1] = is_chosen and column or nil
+      numeric[#numeric + 1] = not column.detail and column or nil
+    end
+  end
+  return (chosen[1] or wanted or is_overview) and chosen or numeric
+end
+
+---@param trace warplog.Trace
+---@param report table
+---@param columns warplog.Column[]
+---@param args table
+---@param emit fun(part: table)
+local function gather_figures(trace, report, columns, args, emit)
+  local has_key = false
+  for _, column in ipairs(report.columns) do
+    has_key = has_key or column.key
+  end
+  local times_seen = {}
+  trace:report(report.source, args, function(row)
+    local label = rows.label(report, row)
+    times_seen[label] = (times_seen[label] or 0) + 1
+    if times_seen[label] > 1 and not has_key then
+      error(("%s declares no key column, so its rows can't be paired"):format(report.name), 0)
+    end
+    label = times_seen[label] > 1 and ("%s #%d"):format(label, times_seen[label]) or label
+    for position, column in ipairs(columns) do
+      local standard_error, weight = change.measure(report, column, row)
+      emit({
+        source = report.name,
+        text = label,
+        figure = column.name,
+        position = position,
+        amount = type(row[column.name]) == "number" and row[column.name] or nil,
+        error = standard_error,
+        weight = weight,
+        type = rows.type(column, row),
+        better = column.better,
+        scaling = column.additive and "additive" or (column.count or column.type == "ratio" or column.type == "rate") and "none" or nil,
+      })
+    end
+  end)
+end
+
+---@param host table
+---@param name string
+---@return warplog.Report
+return function(host, name)
+  local is_overview = name == "summary"
+  local reports = is_overview and rows.headlined((host.all())) or { host.load(name) }
+  local params = merge({ PARAMS, is_overview and runs.params or reports[1].declared_params, runs.params })
+  return {
+    summary = "Compares a report between two runs",
+    params = params,
+    parts = merge({ soundness.parts, workload.parts, FIGURE_PARTS }),
+    columns = verdicts.columns,
+    run = function(trace, args, out)
+      local number, count, before = host.trace_number, host.trace_count, args._before_count
+      local member = count > 2 and soundness.member(trace, number > before and number - before or number) or ""
+      local any = args.figure == "throughput" or args.figure == "idle"
+      for _, report in ipairs(reports) do
+        local columns = figures(report, args.figure, is_overview)
+        any = any or columns[1] ~= nil
+        if columns[1] and (not is_overview or rows.applies(trace, report, args)) then
+          local given = rows.arguments(report, args, is_overview and report.headline.args or nil)
+          gather_figures(trace, report, columns, given, function(part)
+            part.kind, part.member = "figure", member
+            out:row(part)
+          end)
+        end
+      end
+      if not any then
+        error(("%s has no figure %s"):format(name, args.figure and "called " .. args.figure or "to compare"), 0)
+      end
+      workload.gather(trace, args, out)
+      soundness.gather(trace, out)
+    end,
+    combine = verdicts.combine,
+  }
+end

@@ -1,0 +1,107 @@
+-- How much work each of two sets of traces did, and in what time, so that they compare fairly.
+local runs = require("warplog.runs")
+local work = require("warplog.work")
+
+local workload = {}
+
+local CANDIDATES = 30
+local SOURCES = { "ranges", "kernels", "api" }
+
+--- The parts that `workload.gather` adds, beside `kind` and `text`.
+---@type warplog.Column[]
+workload.parts = {
+  { name = "source" },
+  { name = "amount", type = "number" },
+  { name = "elapsed", type = "number" },
+  { name = "error", type = "number" },
+}
+
+---@param trace warplog.Trace
+---@param args table
+---@param out warplog.Output
+---@return boolean found
+local function gather_runs(trace, args, out)
+  local given = { run = args.run, skip_runs = args.skip_runs }
+  local marked = runs.find(trace, given).source ~= "outermost" or trace:value("SELECT 1 FROM main.profiles")
+  for _, row in ipairs(marked and trace:report("pipeline", given, CANDIDATES) or {}) do
+    if (row.runs or 0) > 0 then
+      out:row({
+        kind = "unit",
+        source = "runs",
+        text = row.name,
+        amount = row.runs,
+        elapsed = row.runs_per_second and 1e9 * row.runs / row.runs_per_second or row.time,
+        error = row.stddev and row.stddev / row.mean / math.sqrt(row.runs),
+      })
+    end
+  end
+  return marked and true or false
+end
+
+local EXTENT = "SELECT max(start_ns + duration_ns) - min(start_ns) FROM %s WHERE duration_ns NOT NULL"
+
+---@param trace warplog.Trace
+---@param args table with `per`, `run` and `skip_runs`
+---@param out warplog.Output
+---@param runs_only? boolean
+function workload.gather(trace, args, out, runs_only)
+  local has_runs = gather_runs(trace, args, out)
+  if runs_only then
+    return
+  end
+  local span
+  for _, row in ipairs(trace:value(work.exists) == 1 and trace:report("gpu") or {}) do
+    out:row({ kind = "idle", amount = row.idle, elapsed = row.span })
+    span = math.max(span or 0, row.span)
+  end
+  if has_runs and not args.per then
+    return
+  end
+  span = span or trace:value(EXTENT:format("range_rows")) or trace:value(EXTENT:format("call_rows"))
+  for _, source in ipairs(SOURCES) do
+    local seen = 0
+    trace:report(source, nil, function(row)
+      seen = seen + 1
+      if row.count > 0 and (row.name == args.per or (not args.per and seen <= CANDIDATES)) then
+        out:row({ kind = "unit", source = source, text = row.name, amount = row.count, elapsed = span })
+      end
+    end)
+  end
+end
+
+local SHARED_UNITS = [[
+WITH sums AS (
+  SELECT text, %s AS is_before, sum(amount) AS amount, max(elapsed) AS elapsed, max(error) AS error
+  FROM parts WHERE kind = 'unit' AND source = :source AND text = coalesce(:per, text) GROUP BY 1, 2
+)
+SELECT text AS name, b.amount AS before, a.amount AS after, b.elapsed AS elapsed_before, a.elapsed AS elapsed_after,
+  b.error AS error_before, a.error AS error_after
+FROM sums b JOIN sums a USING (text) WHERE b.is_before AND NOT a.is_before
+ORDER BY iif(:source = 'runs', -b.elapsed, 1.0 * a.amount / b.amount), b.amount, text]]
+
+--- The unit of work: the longest pipeline's run, else the name whose count changed by the median
+--- ratio, since an optimisation changes the counts of only a few. It has `name`, `word`, the counts
+--- `before` and `after`, and for each side `elapsed_` and `error_`. Nil where the sets share none.
+---@param parts warplog.Database
+---@param is_before string a condition on `trace_number`
+---@param per? string
+---@return table?
+function workload.unit(parts, is_before, per)
+  for _, source in ipairs({ "runs", table.unpack(SOURCES) }) do
+    local shared = {}
+    for row in parts:rows(SHARED_UNITS:format(is_before), { source = source, per = per }) do
+      shared[#shared + 1] = row
+    end
+    local unit = shared[source == "runs" and 1 or (#shared + 1) // 2]
+    if unit then
+      unit.word = source == "runs" and "run" or "call"
+      return unit
+    end
+  end
+  if per then
+    error(("--per: no run, range, kernel or call is called '%s' on both sides"):format(per), 0)
+  end
+  return nil
+end
+
+return workload

@@ -2,6 +2,8 @@
 
 #include "base/array.h"
 
+#include <string.h>
+
 bool metric_set_has(const metric_set *set, metric wanted) {
     for (size_t i = 0; i < set->count; i++) {
         if (set->meanings[i] == wanted) {
@@ -34,9 +36,7 @@ void metric_set_free(metric_set *set) {
             &PROFILER_ARGUMENTS(CUpti_Profiler_Host_Deinitialize_Params, .pHostObject = set->host));
     }
     free(set->image);
-    set->image = NULL;
-    set->host = NULL;
-    set->count = 0;
+    *set = (metric_set){0};
 }
 
 /* Whether the set's names are all known and fit in one pass. */
@@ -75,11 +75,11 @@ bool metric_set_choose(metric_set *set, const char *chip, const uint8_t *availab
         if (!cupti_check(cupti.ProfilerHostInitialize(&host), "load this chip's metrics", error)) {
             return false;
         }
-        metric_set larger = *set;
+        metric_set larger = {.count = set->count, .host = host.pHostObject};
+        memcpy(larger.names, set->names, sizeof larger.names);
+        memcpy(larger.meanings, set->meanings, sizeof larger.meanings);
         larger.names[larger.count] = candidates[i].name;
         larger.meanings[larger.count++] = candidates[i].meaning;
-        larger.host = host.pHostObject;
-        larger.image = NULL;
         if (make_image(&larger)) {
             metric_set_free(set);
             *set = larger;

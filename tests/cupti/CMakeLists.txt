@@ -1,3 +1,6 @@
+if(WARPLOG_SANITIZE MATCHES "address|thread")
+    add_compile_definitions(SANITIZED)
+endif()
 warplog_tests(LABELS threads)
 if(CUPTI_FOUND)
     find_library(CUPTI_LIBRARY cupti

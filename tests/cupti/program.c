@@ -1,5 +1,6 @@
 #include "program.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 _Atomic uint32_t last_correlation;
@@ -9,6 +10,14 @@ __attribute__((visibility("default"))) const char *__lsan_default_suppressions(v
 const char *__lsan_default_suppressions(void) {
     return "leak:libcupti.so\nleak:libnvperf_host.so\n";
 }
+
+#ifdef SANITIZED
+/* The real CUPTI loads its metrics with RTLD_DEEPBIND, which sanitizers can't work with. */
+void *__interceptor_dlopen(const char *file, int mode);
+__attribute__((visibility("default"))) void *dlopen(const char *file, int mode) {
+    return __interceptor_dlopen(file, mode & ~RTLD_DEEPBIND);
+}
+#endif
 
 void start_cuda(int devices) {
     CUcontext context = NULL;

@@ -46,6 +46,10 @@ def check_times_against_events(gpu):
         "USING (process, correlation) GROUP BY 1"
     )
     gpu.expect("waits", waits, [("host for event", 2, 2), ("host for stream", 1, 0)])
+    queries = gpu.value(
+        "SELECT count(*) FROM waits WHERE correlation NOT IN (SELECT correlation FROM api_calls)"
+    )
+    gpu.expect("queries taken for waits", queries, 0)
     gpu.expect_between("streams", gpu.value("SELECT count(*) FROM streams"), 1, 1000)
     gpu.expect_no_problems()
     for mode in "node", "whole":

@@ -77,7 +77,8 @@ static CUresult event_status(CUevent event) {
     if (event->context->faulted) {
         return CUDA_ERROR_ILLEGAL_ADDRESS;
     }
-    bool waiting = (event->behind_hold && event->stream->held) || event->time_ns > monotonic_ns();
+    bool is_held = event->stream != NULL && event->behind_hold && event->stream->held;
+    bool waiting = is_held || event->time_ns > monotonic_ns();
     return waiting ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 

@@ -2,8 +2,6 @@
 
 #include "base/array.h"
 
-#include <string.h>
-
 bool metric_set_has(const metric_set *set, metric wanted) {
     for (size_t i = 0; i < set->count; i++) {
         if (set->meanings[i] == wanted) {
@@ -30,13 +28,19 @@ static const struct {
     {METRIC_L2_SECTORS, "lts__t_sectors.sum"},
 };
 
-void metric_set_free(metric_set *set) {
+static void release_configuration(metric_set *set) {
     if (set->host != NULL) {
         cupti.ProfilerHostDeinitialize(
             &PROFILER_ARGUMENTS(CUpti_Profiler_Host_Deinitialize_Params, .pHostObject = set->host));
     }
     free(set->image);
-    *set = (metric_set){0};
+    set->host = NULL;
+    set->image = NULL;
+}
+
+void metric_set_free(metric_set *set) {
+    release_configuration(set);
+    set->count = 0;
 }
 
 /* Whether the set's names are all known and fit in one pass. */
@@ -61,6 +65,17 @@ static bool make_image(metric_set *set) {
            cupti.ProfilerHostGetNumOfPasses(&passes) == CUPTI_SUCCESS && passes.numOfPasses == 1;
 }
 
+static bool make_host(metric_set *set, const char *chip, const uint8_t *availability,
+                      failure *error) {
+    CUpti_Profiler_Host_Initialize_Params host = PROFILER_ARGUMENTS(
+        CUpti_Profiler_Host_Initialize_Params, .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING,
+        .pChipName = chip, .pCounterAvailabilityImage = availability);
+    bool is_made =
+        cupti_check(cupti.ProfilerHostInitialize(&host), "load this chip's metrics", error);
+    set->host = is_made ? host.pHostObject : NULL;
+    return is_made;
+}
+
 bool metric_set_choose(metric_set *set, const char *chip, const uint8_t *availability,
                        failure *error) {
     *set = (metric_set){0};
@@ -69,25 +84,19 @@ bool metric_set_choose(metric_set *set, const char *chip, const uint8_t *availab
             continue;
         }
         /* A metric can't be taken back, so each try has a host object of its own. */
-        CUpti_Profiler_Host_Initialize_Params host = PROFILER_ARGUMENTS(
-            CUpti_Profiler_Host_Initialize_Params, .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING,
-            .pChipName = chip, .pCounterAvailabilityImage = availability);
-        if (!cupti_check(cupti.ProfilerHostInitialize(&host), "load this chip's metrics", error)) {
+        if (!make_host(set, chip, availability, error)) {
             return false;
         }
-        metric_set larger = {.count = set->count, .host = host.pHostObject};
-        memcpy(larger.names, set->names, sizeof larger.names);
-        memcpy(larger.meanings, set->meanings, sizeof larger.meanings);
-        larger.names[larger.count] = candidates[i].name;
-        larger.meanings[larger.count++] = candidates[i].meaning;
-        if (make_image(&larger)) {
-            metric_set_free(set);
-            *set = larger;
-        } else {
-            metric_set_free(&larger);
+        set->names[set->count] = candidates[i].name;
+        set->meanings[set->count++] = candidates[i].meaning;
+        if (!make_image(set)) {
+            set->count--;
         }
+        release_configuration(set);
     }
-    return set->count > 0 || fail(error, "CUPTI can sample none of the metrics on a %s", chip);
+    return make_host(set, chip, availability, error) &&
+           ((set->count > 0 && make_image(set)) ||
+            fail(error, "CUPTI can sample none of the metrics on a %s", chip));
 }
 
 #endif

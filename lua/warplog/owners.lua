@@ -144,7 +144,7 @@ function owners.sort(rows, ...)
         return (left[figure] or 0) > (right[figure] or 0)
       end
     end
-    return left.name < right.name or (left.name == right.name and left.order < right.order)
+    return left.name < right.name or (left.name == right.name and (left.order or 0) < (right.order or 0))
   end)
 end
 

@@ -23,3 +23,6 @@ if(lttng_FOUND AND NOT WARPLOG_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     warplog_bench_tracer(lttng PkgConfig::lttng ${CMAKE_DL_LIBS})
     target_compile_options(bench_events_lttng PRIVATE -Wno-pedantic) # about LTTng's macros
 endif()
+
+warplog_tests()
+add_dependencies(test_every_report bench_make_trace warplog_program)

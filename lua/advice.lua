@@ -4,9 +4,10 @@ local waiting = require("warplog.findings.waiting")
 local wasted = require("warplog.findings.wasted")
 local work = require("warplog.work")
 
---- Calls `add` with each candidate's time at stake, a function that words its row, and the time
---- that it is a share of, if that is not the span of the GPUs.
----@alias warplog.Finder fun(trace: warplog.Trace, latency: number, add: fun(stake: number, word: (fun(): table), whole?: number))
+--- Takes a candidate's time at stake, a function that words its row, and the time that it is a share
+--- of, if that is not the span of the GPUs.
+---@alias warplog.AddFinding fun(stake: number, word: (fun(): table), whole?: number)
+---@alias warplog.Finder fun(trace: warplog.Trace, latency: number, add: warplog.AddFinding)
 
 ---@type warplog.Finder[]
 local OF_GPUS = {

@@ -54,7 +54,7 @@ return {
     columns = { "launches", "device_elapsed_ns", "median", "final_sync_misattributed_ns" },
     rows = 2,
     order = 35,
-    when = "SELECT EXISTS (SELECT 1 FROM main.graph_rows) OR EXISTS (SELECT 1 FROM names WHERE text GLOB '*GraphLaunch*')",
+    when = "SELECT 1 FROM main.graph_rows UNION ALL SELECT 1 FROM names WHERE text GLOB '*GraphLaunch*'",
   },
   columns = {
     { name = "name", type = "text", key = true, help = "The program's name for it, else its id or a number" },

@@ -46,7 +46,13 @@ return {
     gaps.param,
     names.param,
   },
-  headline = { columns = { "count", "total", "share" }, rows = 3, order = 15, args = { causes_only = true }, when = work.exists },
+  headline = {
+    columns = { "count", "total", "share" },
+    rows = 3,
+    order = 15,
+    args = { causes_only = true },
+    when = work.exists,
+  },
   chart = { kind = "bar", x = "cause", y = "total", series = "device" },
   columns = {
     { name = "device", type = "integer", key = true, help = "GPU number" },
@@ -69,7 +75,8 @@ return {
         or { "device", "position", "cause", "name", "call" },
       sum = "duration_ns",
     })
-    local figures = trace:statistics({ from = of_gaps, by = { "device", "cause", "name", "call" }, value = "duration_ns" })
+    local figures =
+      trace:statistics({ from = of_gaps, by = { "device", "cause", "name", "call" }, value = "duration_ns" })
     for row in trace:rows(ROWS:format(folded.text("r.text"), figures)) do
       row.cause = gaps.causes[row.cause]
       out:row(row)

@@ -24,7 +24,8 @@ static int64_t multiply_clamped(int64_t left, int64_t right) {
     return product;
 }
 
-/* AND and OR: either side settles it if it is as `decisive`, and otherwise a null leaves it open. */
+/* AND and OR: either side settles it if it is as `decisive`, and otherwise a null leaves it open.
+ */
 static int64_t connect(int64_t left, int64_t right, bool decisive) {
     if ((left != CELL_NULL && (left != 0) == decisive) ||
         (right != CELL_NULL && (right != 0) == decisive)) {
@@ -69,9 +70,9 @@ __attribute__((always_inline)) static inline int64_t compute(step_kind kind, int
 __attribute__((always_inline)) static inline void compute_all(step_kind kind, const series in[3],
                                                               size_t count, cell *restrict out) {
     for (size_t row = 0; row < count; row++) {
-        out[row].integer =
-            compute(kind, in[0].first[row * in[0].stride].integer,
-                    in[1].first[row * in[1].stride].integer, in[2].first[row * in[2].stride].integer);
+        out[row].integer = compute(kind, in[0].first[row * in[0].stride].integer,
+                                   in[1].first[row * in[1].stride].integer,
+                                   in[2].first[row * in[2].stride].integer);
     }
 }
 

@@ -1,7 +1,7 @@
-/* A source's columns and condition, evaluated a batch of rows at a time, which is about ten times as
- * fast as SQLite. Only a part of SQL on integers is understood; a source with anything else is left
- * to SQLite, and gives the same rows. The one difference: a result that overflows stops at the end
- * of the range. */
+/* A source's columns and condition, evaluated a batch of rows at a time, which is about ten times
+ * as fast as SQLite. Only a part of SQL on integers is understood; a source with anything else is
+ * left to SQLite, and gives the same rows. The one difference: a result that overflows stops at the
+ * end of the range. */
 #ifndef WARPLOG_ANALYZER_OPERATORS_FORMULA_H
 #define WARPLOG_ANALYZER_OPERATORS_FORMULA_H
 
@@ -45,7 +45,8 @@ typedef struct {
     int condition; /* a step, or -1 */
 } formula;
 
-/* Adds the steps for SQL over the `stored` columns, and returns the last. -1 if it is not understood. */
+/* Adds the steps for SQL over the `stored` columns, and returns the last. -1 if it is not
+ * understood. */
 int formula_parse(formula *steps, const char *text, size_t length, const heading *stored,
                   const workspace *space);
 

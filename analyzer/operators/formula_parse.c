@@ -129,7 +129,8 @@ static int read_word(parser *reader, const char *word, size_t length) {
     }
     for (int i = 0; i < reader->stored->count; i++) {
         const char *name = reader->stored->columns[i].name;
-        if (isalpha((unsigned char)*word) && strlen(name) == length && !memcmp(name, word, length)) {
+        if (isalpha((unsigned char)*word) && strlen(name) == length &&
+            !memcmp(name, word, length)) {
             return add_step(reader, (formula_step){.kind = STEP_COLUMN, .number = i});
         }
     }
@@ -198,9 +199,11 @@ static bool extend(parser *reader, int level, int *step) {
     }
     for (size_t i = 0; i < COUNT_OF(infixes); i++) {
         if (infixes[i].level == level && take(reader, infixes[i].token)) {
-            bool negates = infixes[i].negates || (infixes[i].kind == STEP_IS && take(reader, "NOT"));
+            bool negates =
+                infixes[i].negates || (infixes[i].kind == STEP_IS && take(reader, "NOT"));
             int sides[2] = {*step, read_level(reader, level + 1)};
-            *step = binary(reader, infixes[i].kind, sides[infixes[i].swaps], sides[!infixes[i].swaps]);
+            *step =
+                binary(reader, infixes[i].kind, sides[infixes[i].swaps], sides[!infixes[i].swaps]);
             *step = negates ? negation(reader, *step) : *step;
             return true;
         }

@@ -44,7 +44,8 @@ static bool evaluate(const worker *self, const cell *rows, size_t count, size_t 
     size_t most = BATCH_CELLS / (size_t)steps->output_count;
     bool wanted = true;
     for (size_t done = 0; wanted && done < count; done += most) {
-        size_t kept = formula_evaluate(steps, rows + done * width, MIN(count - done, most), width, batch);
+        size_t kept =
+            formula_evaluate(steps, rows + done * width, MIN(count - done, most), width, batch);
         wanted = pass_on(self, batch, kept);
     }
     return wanted;
@@ -99,8 +100,9 @@ static bool read_through_sql(worker *self) {
     } else {
         rest = sqlite3_mprintf("%s WHERE %s", plan->from, plan->where);
     }
-    bool done = rest ? scan_query(self->database, plan->expressions, rest, &self->target, &self->error)
-                     : fail_memory(&self->error);
+    bool done =
+        rest ? scan_query(self->database, plan->expressions, rest, &self->target, &self->error)
+             : fail_memory(&self->error);
     sqlite3_free(rest);
     return done;
 }

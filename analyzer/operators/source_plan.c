@@ -71,12 +71,14 @@ static heading stored_columns(const source_plan *plan) {
     heading columns = {.count = table->column_count};
     for (int i = 0; i < columns.count; i++) {
         (void)snprintf(columns.columns[i].name, NAME_SIZE, "%s", table->columns[i].name);
-        columns.columns[i].role = table->columns[i].role == COLUMN_REAL ? COLUMN_REAL : COLUMN_INTEGER;
+        columns.columns[i].role =
+            table->columns[i].role == COLUMN_REAL ? COLUMN_REAL : COLUMN_INTEGER;
     }
     return columns;
 }
 
-/* Points the steps at just the columns that will be read from a table, of which there must be one. */
+/* Points the steps at just the columns that will be read from a table, of which there must be one.
+ */
 static void choose_stored(source_plan *plan) {
     for (formula_step *step = plan->steps.steps; step < plan->steps.steps + plan->steps.step_count;
          step++) {

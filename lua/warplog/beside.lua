@@ -19,7 +19,7 @@ return function(base, keys, others)
     end
     -- The LIMIT makes SQLite copy the rows, which it can then index.
     from[#from + 1] = other[1]
-      and ("(SELECT * FROM %s LIMIT -1) %s ON %s"):format(other[1], alias, table.concat(matches, " AND "))
+        and ("(SELECT * FROM %s LIMIT -1) %s ON %s"):format(other[1], alias, table.concat(matches, " AND "))
       or nil
   end
   return ("SELECT %s FROM %s"):format(table.concat(selected, ", "), table.concat(from, " LEFT JOIN "))

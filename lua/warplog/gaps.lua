@@ -138,17 +138,32 @@ local function evidence(trace)
       FOLLOWS_OTHER:format(tracks.queue(trace)),
     },
   })
-  local carried =
-    { "device", "position", "end_ns", "follows_other", "previous_correlation", "call_name", "call_ns", "call_duration_ns" }
+  local carried = {
+    "device",
+    "position",
+    "end_ns",
+    "follows_other",
+    "previous_correlation",
+    "call_name",
+    "call_ns",
+    "call_duration_ns",
+  }
   local is_node = ("graph NOT NULL OR %s IS 1 AS is_node"):format(calls.is(trace, "graph_launch", "call_name"))
-  local begun = trace:join({ from = called, by = launch, start = "start_ns", keep = { "lane", is_node, table.unpack(carried) } }, {
-    from = work.records(trace),
-    by = { tracks.named(trace, "process"), "correlation" },
-    start = "start_ns",
-    keep = "1 AS has_begun",
-  })
+  local begun = trace:join(
+    { from = called, by = launch, start = "start_ns", keep = { "lane", is_node, table.unpack(carried) } },
+    {
+      from = work.records(trace),
+      by = { tracks.named(trace, "process"), "correlation" },
+      start = "start_ns",
+      keep = "1 AS has_begun",
+    }
+  )
   local waited = trace:join(
-    { from = begun, by = launch, keep = { "lane", "start_ns", "is_node AND has_begun AS in_graph", table.unpack(carried) } },
+    {
+      from = begun,
+      by = launch,
+      keep = { "lane", "start_ns", "is_node AND has_begun AS in_graph", table.unpack(carried) },
+    },
     { from = awaited_ends(trace), by = launch, keep = "awaited_ns" }
   )
   local blocked = trace:join(
@@ -229,8 +244,22 @@ local pieces = cache(function(trace, latency)
     keep = { "late_cause", "blocker", "device", "position", "call_ns" },
   }, calls.by_lane(trace, "allocation", "name AS allocator"))
   local all = trace:gather(
-    part(late, nil, "start_ns", "duration_ns", "iif(allocator, $ALLOCATION, late_cause)", "coalesce(allocator, blocker)"),
-    part(judged, "known_end > late_end", "late_end", "known_end - late_end", "middle", "iif(middle = $OVERHEAD, call_name, NULL)"),
+    part(
+      late,
+      nil,
+      "start_ns",
+      "duration_ns",
+      "iif(allocator, $ALLOCATION, late_cause)",
+      "coalesce(allocator, blocker)"
+    ),
+    part(
+      judged,
+      "known_end > late_end",
+      "late_end",
+      "known_end - late_end",
+      "middle",
+      "iif(middle = $OVERHEAD, call_name, NULL)"
+    ),
     part(judged, "end_ns > known_end", "known_end", "end_ns - known_end", "$UNKNOWN", "NULL")
   )
   trace:drop(known, judged, late)

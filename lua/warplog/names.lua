@@ -32,8 +32,10 @@ local folded_ids = cache(function(trace)
     return nil
   end
   local texts = trace:gather({ from = "names", keep = { "id", "CAST(fold_name(text) AS TEXT) AS folded" } })
-  local matched =
-    trace:join({ from = texts, by = "folded", keep = "id" }, { from = texts, by = "folded", keep = "id AS chosen" })
+  local matched = trace:join(
+    { from = texts, by = "folded", keep = "id" },
+    { from = texts, by = "folded", keep = "id AS chosen" }
+  )
   local lookup = trace:lookup({ from = matched, by = "id", value = "chosen" })
   trace:drop(texts, matched)
   return lookup

@@ -105,10 +105,13 @@ end
 local find = cache(function(trace, name, skip, exact_names)
   local folded = names.folding(trace, { exact_names = exact_names })
   local chosen, source, rule = choose(trace, folded, name)
-  chosen = chosen or trace:gather({ from = "SELECT NULL AS " .. table.concat(RUN, ", NULL AS "), where = "0", keep = RUN })
+  chosen = chosen
+    or trace:gather({ from = "SELECT NULL AS " .. table.concat(RUN, ", NULL AS "), where = "0", keep = RUN })
   local by = { "process", names.folding(trace, {}).id("pipeline") .. " AS family" }
-  local ordered = trace:sequence({ from = chosen, by = by, keep = { "run", "pipeline", "lane", "track", "duration_ns" } })
-  local keep = { "position", skip > 0 and ("position < %d AS skipped"):format(skip) or "0 AS skipped", table.unpack(RUN) }
+  local ordered =
+    trace:sequence({ from = chosen, by = by, keep = { "run", "pipeline", "lane", "track", "duration_ns" } })
+  local keep =
+    { "position", skip > 0 and ("position < %d AS skipped"):format(skip) or "0 AS skipped", table.unpack(RUN) }
   local all = trace:gather({ from = ordered, keep = keep })
   trace:drop(chosen, ordered)
   local kept = skip > 0 and "skipped IS NOT 1" or nil

@@ -19,6 +19,8 @@ local function duration(ns)
   return units.format(ns, "duration")
 end
 
+local DEAREST = "SELECT %s FROM %s LEFT JOIN names ON id = %s ORDER BY stake_ns DESC, text"
+
 --- The words that name the range around the points with the greatest `stake_ns`.
 ---@param trace warplog.Trace
 ---@param points table an input by `lane` that keeps `stake_ns`
@@ -28,8 +30,7 @@ function waiting.where(trace, points)
   local placed = host_ranges.around(trace, folded, points)
   local totals = trace:statistics({ from = placed, by = "range_name", sum = "stake_ns" })
   trace:drop(placed)
-  local sql = "SELECT %s FROM %s LEFT JOIN names ON id = range_name ORDER BY stake_ns DESC, text"
-  local name = trace:value(sql:format(folded.text("text"), totals))
+  local name = trace:value(DEAREST:format(folded.text("text"), totals, "range_name"))
   return name and (" The range with most at stake is '%s'."):format(name) or ""
 end
 
@@ -51,13 +52,21 @@ local function drains(trace, latency)
     previous = { "pageable_bytes", "start_ns + duration_ns AS end_ns" },
   })
   local is_tiny = gaps.sql(IS_TINY, { tiny = waiting.TINY_COPY_BYTES, latency = latency })
-  local traced = trace:join({
-    from = gaps.pieces(trace, latency),
-    where = gaps.sql("cause <= $AFTER_COPY"),
-    by = "lane",
-    start = "start_ns",
-    keep = { "duration_ns", "cause" },
-  }, { from = blocking, by = "lane", start = "start_ns", keep = { "start_ns AS blocked_ns", "duration_ns AS waited_ns", is_tiny } })
+  local traced = trace:join(
+    {
+      from = gaps.pieces(trace, latency),
+      where = gaps.sql("cause <= $AFTER_COPY"),
+      by = "lane",
+      start = "start_ns",
+      keep = { "duration_ns", "cause" },
+    },
+    {
+      from = blocking,
+      by = "lane",
+      start = "start_ns",
+      keep = { "start_ns AS blocked_ns", "duration_ns AS waited_ns", is_tiny },
+    }
+  )
   local of_calls = trace:statistics({
     from = traced,
     by = { "lane", "blocked_ns" },
@@ -82,14 +91,14 @@ function waiting.synchronizes(trace, latency, add)
     local is_tiny = row.is_tiny == 1
     add(row.stake_ns, function()
       local calls = is_tiny and "synchronizes around pageable copies of 64 KiB or less" or "synchronizing calls"
-      local where = waiting.where(trace, { from = all, where = "is_tiny = " .. row.is_tiny, by = "lane", keep = "stake_ns" })
+      local where =
+        waiting.where(trace, { from = all, where = "is_tiny = " .. row.is_tiny, by = "lane", keep = "stake_ns" })
       return {
         finding = is_tiny and "synchronizes around tiny pageable copies" or "synchronizes that drain the queue",
         count = row.count,
         evidence = DRAINED:format(row.count, calls, duration(row.waited_ns), duration(row.late_ns), where),
         suggestion = is_tiny
-            and "Keep these values on the device, or copy them through pinned memory without waiting "
-              .. "(in PyTorch: pin_memory and non_blocking=True, and no .item() in the loop)."
+            and "Keep these values on the device, or copy them through pinned memory without waiting " .. "(in PyTorch: pin_memory and non_blocking=True, and no .item() in the loop)."
           or "Drop those whose result the host doesn't need yet, order streams with events, "
             .. "or queue the next work before waiting.",
       }
@@ -111,11 +120,12 @@ function waiting.allocations(trace, latency, add)
   }, { from = gaps.work(trace), by = place, keep = "earlier_kernels" })
   -- What is allocated before the first kernel is set-up, and a gap counts once however many calls it has.
   local in_loop = "earlier_kernels > 0"
-  local of_gaps = trace:statistics({ from = pieces, where = in_loop, by = { "device", "earlier_kernels" }, sum = "stake_ns" })
+  local of_gaps =
+    trace:statistics({ from = pieces, where = in_loop, by = { "device", "earlier_kernels" }, sum = "stake_ns" })
   local row = trace:rows("SELECT count(*) AS count, total(stake_ns) AS stake_ns FROM " .. of_gaps)() or {}
   add(row.count >= REPEATED and row.stake_ns or 0, function()
     local of_calls = trace:statistics({ from = pieces, where = in_loop, by = "call", sum = "stake_ns" })
-    local call = trace:value(("SELECT text FROM %s LEFT JOIN names ON id = call ORDER BY stake_ns DESC, text"):format(of_calls))
+    local call = trace:value(DEAREST:format("text", of_calls, "call"))
     local where = waiting.where(trace, { from = pieces, where = in_loop, by = "lane", keep = "stake_ns" })
     return {
       finding = "allocation inside the hot loop",
@@ -153,7 +163,8 @@ end
 function waiting.tiny_kernels(trace, latency, add)
   local tiny, chain, place = chains(trace), { "device", "chain" }, { "device", "position" }
   local all = trace:statistics({ from = tiny, by = chain, sum = "duration_ns AS running_ns" })
-  local long = trace:gather({ from = all, where = "count >= " .. TINY_RUN, keep = { "running_ns", table.unpack(chain) } })
+  local long =
+    trace:gather({ from = all, where = "count >= " .. TINY_RUN, keep = { "running_ns", table.unpack(chain) } })
   local of_tiny = trace:join({
     from = gaps.pieces(trace, latency),
     where = gaps.sql("cause = $LATE OR cause = $OVERHEAD"),
@@ -174,7 +185,13 @@ function waiting.tiny_kernels(trace, latency, add)
     return {
       finding = "runs of tiny kernels",
       count = row.count,
-      evidence = TINY:format(duration(TINY_KERNEL_NS), TINY_RUN, duration(row.running_ns), duration(row.stake_ns), where),
+      evidence = TINY:format(
+        duration(TINY_KERNEL_NS),
+        TINY_RUN,
+        duration(row.running_ns),
+        duration(row.stake_ns),
+        where
+      ),
       suggestion = "Capture each run in a CUDA graph and replay it, or fuse its kernels.",
     }
   end)

@@ -3,6 +3,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/analyzer/main\\.c$")
 add_library(warplog_analyzer STATIC ${sources})
 warplog_embed(warplog_analyzer lua_files ${PROJECT_SOURCE_DIR}/lua *.lua)
+warplog_embed(warplog_analyzer html_files ${CMAKE_CURRENT_SOURCE_DIR}/html *.html *.css *.js)
 warplog_embed(warplog_analyzer nsys_queries ${CMAKE_CURRENT_SOURCE_DIR}/import/nsys/sql *.sql)
 target_link_libraries(warplog_analyzer PUBLIC warplog_collector warplog_doctor
                                               PkgConfig::lua PkgConfig::utf8proc

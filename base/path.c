@@ -93,6 +93,12 @@ bool path_expand(const char *pattern, pid_t pid, char path[PATH_MAX], failure *e
     }
 }
 
+bool path_is_same_file(const char *path, const char *other_path) {
+    struct stat files[2];
+    return stat(path, &files[0]) == 0 && stat(other_path, &files[1]) == 0 &&
+           files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino;
+}
+
 bool path_is_on_network(const char *path) {
     static const uint32_t network_types[] = {
         0x00006969, /* NFS */

@@ -14,6 +14,8 @@ bool path_expand(const char *pattern, pid_t pid, char path[PATH_MAX], failure *e
 bool path_format(char path[PATH_MAX], failure *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+bool path_is_same_file(const char *path, const char *other_path);
+
 /* Whether the folder that holds `path` is on a network or cluster file system, where shared
  * mappings and locks can't be trusted. */
 bool path_is_on_network(const char *path);

@@ -40,14 +40,16 @@ local function add_headline(trace, report, args, out)
       shown[name] = shown[name] or row[name] ~= nil
     end
   end
+  local label_of = rows.labeller(report)
   for _, row in ipairs(first) do
+    local label = label_of(row)
     for _, name in ipairs(headline.columns) do
       local column = report.columns.named[name]
       if shown[name] then
         out:row({
           report = report.name,
           section = count > #first and ("%s (%d of %d)"):format(report.name, #first, count) or report.name,
-          name = rows.label(report, row, true),
+          name = label,
           figure = name,
           value = row[name],
           type = rows.type(column, row),

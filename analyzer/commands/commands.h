@@ -19,6 +19,8 @@ enum {
     COMMAND(sql, "Query a trace") \
     COMMAND(diff, "Compare two runs") \
     COMMAND(check, "Hold a trace to budgets") \
+    COMMAND(html, "Write a page with charts and tables") \
+    COMMAND(export, "Write Chrome trace JSON for the Perfetto UI") \
     COMMAND(import, "Turn another profiler's file into a trace") \
     COMMAND(pack, "Compress a trace") \
     COMMAND(unpack, "Turn a packed trace into plain rows") \

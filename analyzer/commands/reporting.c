@@ -118,7 +118,7 @@ bool reporting_parse(reporting *shown, report_source source, int *count, char **
     if (shown->syntax.description == NULL) {
         shown->syntax.description = declared->summary;
     }
-    shown->syntax.more_help = print_columns;
+    shown->syntax.more_help = shown->output[0].name ? print_columns : NULL;
     shown->syntax.subject = declared;
     return add_params(shown, declared, error) &&
            options_parse(&shown->syntax, count, arguments, error) &&

@@ -3,6 +3,7 @@
 #include "analyzer/import/foreign_database.h"
 #include "analyzer/import/importer.h"
 #include "base/clock.h"
+#include "base/path.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -164,9 +165,7 @@ static bool fail_unknown_kind(const char *path, failure *error) {
 }
 
 static bool check_distinct(const import_job *job, const char *output, failure *error) {
-    struct stat existing;
-    return stat(output, &existing) != 0 || existing.st_dev != job->file.st_dev ||
-           existing.st_ino != job->file.st_ino ||
+    return !path_is_same_file(output, job->path) ||
            fail(error, "cannot write %s: it is the file being imported", output);
 }
 

@@ -1,8 +1,9 @@
+#include "analyzer/render/json.h"
+
 #include "analyzer/render/render.h"
 #include "analyzer/result/units.h"
 
 #include <string.h>
-#include <yajl/yajl_gen.h>
 
 static void print(void *out, const char *text, size_t length) {
     fwrite_unlocked(text, 1, length, out);
@@ -12,7 +13,7 @@ static void put_text(yajl_gen json, const char *text) {
     yajl_gen_string(json, (const unsigned char *)text, strlen(text));
 }
 
-static void put_value(yajl_gen json, value item) {
+void json_put_value(yajl_gen json, value item) {
     if (item.kind == VALUE_NULL) {
         yajl_gen_null(json);
     } else if (item.kind == VALUE_BOOLEAN) {
@@ -57,7 +58,7 @@ bool render_json(const rendering *job) {
         yajl_gen_map_open(json);
         for (int i = 0; i < shape->count; i++) {
             put_text(json, shape->columns[i].name);
-            put_value(json, row[i]);
+            json_put_value(json, row[i]);
         }
         yajl_gen_map_close(json);
     }

@@ -5,10 +5,10 @@
 #include <errno.h>
 #include <signal.h>
 
-static void tell(const remarks *said, remark_kind kind, const char *label) {
+void render_remarks(const remarks *said, remark_kind kind) {
     const char *text = NULL;
     for (size_t i = 0; (text = remarks_get(said, kind, i)) != NULL; i++) {
-        text_tell(label, text);
+        text_tell(kind == REMARK_NOTE ? "note: " : "warning: ", text);
     }
 }
 
@@ -27,10 +27,10 @@ bool render(output_format format, const rendering *job, failure *error) {
         return fail_errno(error, errno, "cannot write the output");
     }
     if (done && format == FORMAT_CSV) {
-        tell(job->said, REMARK_NOTE, "note: ");
+        render_remarks(job->said, REMARK_NOTE);
     }
     if (done) {
-        tell(job->said, REMARK_WARNING, "warning: ");
+        render_remarks(job->said, REMARK_WARNING);
     }
     return done;
 }

@@ -25,6 +25,8 @@ typedef struct {
 
 /* Warnings go to stderr too. A reader that closes the pipe is no error. */
 bool render(output_format format, const rendering *job, failure *error);
+/* Prints them on stderr. */
+void render_remarks(const remarks *said, remark_kind kind);
 
 /* Each returns false when out of memory. */
 bool render_csv(const rendering *job);

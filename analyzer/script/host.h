@@ -30,6 +30,11 @@ void output_push(lua_State *lua, const outline *shape, const script_call *call);
 void output_end(lua_State *lua);
 /* (declaration, limit or visitor) -> an `out`, and the table that it fills with rows, `count` and `notes` */
 int output_collect(lua_State *lua);
+/* (trace) -> the warnings so far, and those of the trace itself */
+int output_warnings(lua_State *lua);
+
+/* json.c: (value) -> its JSON */
+int json_encode(lua_State *lua);
 
 /* values.c */
 void values_push(lua_State *lua, value item);

@@ -1,5 +1,6 @@
 /* The `out` object: checks rows against their columns, and hands them on. */
 #include "analyzer/script/host.h"
+#include "analyzer/trace/warnings.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -98,7 +99,7 @@ static int add_row(lua_State *lua) {
         collect(lua, out, 3);
     } else if (whole_call(lua) != out) {
         return luaL_error(lua, "the report has ended");
-    } else if (!answer_add(out->call.rows, out->call.trace_index, out->row, &error)) {
+    } else if (out->call.sink.take ? !out->call.sink.take(out->call.sink.context, out->row, &error) : !answer_add(out->call.rows, out->call.trace_index, out->row, &error)) {
         return script_raise(lua, &error);
     }
     return 0;
@@ -146,6 +147,21 @@ void script_warn(lua_State *lua, const char *format, ...) {
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     remark(lua, REMARK_WARNING, text);
+}
+
+int output_warnings(lua_State *lua) {
+    const output *out = whole_call(lua);
+    failure error;
+    if (out == NULL || !trace_warnings(script_check_trace(lua, 1), out->call.said, &error)) {
+        return out ? script_raise(lua, &error) : 0;
+    }
+    lua_newtable(lua);
+    const char *text = NULL;
+    for (size_t i = 0; (text = remarks_get(out->call.said, REMARK_WARNING, i)) != NULL; i++) {
+        lua_pushstring(lua, text);
+        lua_rawseti(lua, -2, (lua_Integer)i + 1);
+    }
+    return 1;
 }
 
 static output *push_new(lua_State *lua, const outline *shape) {

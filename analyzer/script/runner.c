@@ -40,7 +40,7 @@ static bool run_on_trace(run *shared, int index, failure *error) {
     result->is_live = trace_is_live(opened);
     remarks own = {0};
     script *loaded = script_open(job->source, error);
-    script_call call = {job->arguments, shared->rows, &own, index, job->count};
+    script_call call = {job->arguments, shared->rows, &own, index, job->count, job->sink};
     bool done = loaded != NULL &&
                 (declarations_agree(script_declaration(loaded), script_declaration(job->loaded)) ||
                  fail(error, "%s changed while it was running", job->source.name)) &&
@@ -118,7 +118,7 @@ bool runner_run(const report_job *job, report_outcome *outcome, failure *error) 
     if (outcome->rows == NULL || !combines) {
         return outcome->rows != NULL && run_on_all(job, outcome->rows, outcome, error);
     }
-    script_call call = {job->arguments, outcome->rows, &outcome->said, 0, job->count};
+    script_call call = {job->arguments, outcome->rows, &outcome->said, 0, job->count, job->sink};
     outcome->parts = answer_create(&declared->parts, job->paths, error);
     return outcome->parts != NULL && run_on_all(job, outcome->parts, outcome, error) &&
            script_combine(job->loaded, outcome->parts, &call, error);

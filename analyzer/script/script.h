@@ -39,11 +39,18 @@ script *script_open(report_source source, failure *error);
 void script_close(script *loaded);
 const declaration *script_declaration(const script *loaded);
 
+/* Takes rows in place of an answer, unless `take` is NULL. */
+typedef struct {
+    bool (*take)(void *context, const value *row, failure *error);
+    void *context;
+} row_sink;
+
 typedef struct {
     const value *arguments; /* one for each param; null where the default holds */
     answer *rows;
     remarks *said;
     int trace_index, trace_count;
+    row_sink sink;
 } script_call;
 
 bool script_run(script *loaded, trace *opened, const script_call *details, failure *error);

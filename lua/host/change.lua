@@ -28,6 +28,10 @@ function change.measure(report, column, row)
   local count, spread = row[column.count], row[column.spread]
   if count and count > 0 then
     local share, factor = sampling(column.name)
+    -- A few stalls inflate the deviation but hardly move a median.
+    if spread and column.name == "median" and row.min and row.median and count >= 30 then
+      spread = math.min(spread, row.median - row.min)
+    end
     return spread and factor * spread / math.sqrt(count), math.max(count * share, 1)
   end
   -- A sum of durations varies as the durations that the row describes.
@@ -37,6 +41,16 @@ function change.measure(report, column, row)
     end
   end
   return nil, 1
+end
+
+--- Where a side has repeated runs, their scatter shows noise that no single run can.
+---@param row table with `error_`, `scatter_` (a variance) and `traces_` for each side
+function change.pool_errors(row)
+  for _, side in ipairs({ "before", "after" }) do
+    local traces = math.max(row["traces_" .. side] or 1, 1)
+    local between = traces > 1 and math.max(row["scatter_" .. side] or 0, 0) / (traces - 1) or 0
+    row["error_" .. side] = math.sqrt(math.max((row["error_" .. side] or 0) ^ 2 / traces, between))
+  end
 end
 
 --- Sets `change` and `verdict` from `before`, `after`, their errors, `better` and `type`.

@@ -28,7 +28,7 @@ end
 ---@param check table
 ---@param emit fun(label: string, value: any, type: string)
 local function measure(trace, check, emit)
-  local count, times_seen = 0, {}
+  local count, label_of = 0, rows.labeller(check.report)
   trace:report(check.report.source, check.args, function(row)
     for name, wanted in pairs(check.where) do
       if row[name] ~= wanted then
@@ -37,10 +37,7 @@ local function measure(trace, check, emit)
     end
     count = count + 1
     if check.column then
-      local label = rows.label(check.report, row)
-      times_seen[label] = (times_seen[label] or 0) + 1
-      label = times_seen[label] > 1 and ("%s #%d"):format(label, times_seen[label]) or label
-      emit(label, tonumber(row[check.column.name]), rows.type(check.column, row))
+      emit(label_of(row), tonumber(row[check.column.name]), rows.type(check.column, row))
     end
   end)
   if not check.column then
@@ -72,14 +69,15 @@ local function find_breach(check, row)
 end
 
 local MEASURED = [[
-SELECT iif(p.member = '', p.text, p.member || ': ' || p.text) AS name, p.amount AS value, p.type, b.amount AS baseline
+SELECT iif((SELECT max(trace_number) FROM parts) > :baselines + 1, p.trace || ': ', '') || p.text AS name,
+  p.amount AS value, p.type, b.amount AS baseline
 FROM parts p LEFT JOIN baseline b USING (position, member, text)
 WHERE p.kind = 'figure' AND p.position = :position AND p.trace_number > :baselines
 ORDER BY p.trace_number, p.rowid]]
 
 local BASELINE = [[
 CREATE TEMP TABLE baseline AS
-SELECT position, member, text, max(amount) AS amount FROM parts WHERE kind = 'figure' AND %s GROUP BY 1, 2, 3]]
+SELECT position, member, text, avg(amount) AS amount FROM parts WHERE kind = 'figure' AND %s GROUP BY 1, 2, 3]]
 
 ---@param checks table[]
 ---@param parts warplog.Database
@@ -130,9 +128,8 @@ return function(host, path)
     parts = table.move(workload.parts, 1, #workload.parts, #parts + 1, parts),
     columns = COLUMNS,
     run = function(trace, args, out)
-      local number, baselines = host.trace_number, args._before_count
-      local is_one_of_many = baselines > 1 or host.trace_count - baselines > 1
-      local member = is_one_of_many and soundness.member(trace, number > baselines and number - baselines or number) or ""
+      local baselines = args._before_count
+      local member = (baselines > 1 or host.trace_count - baselines > 1) and soundness.member(trace) or ""
       for position, check in ipairs(checks) do
         if is_relative(check) and baselines == 0 then
           error(("%s: %s needs --baseline TRACE"):format(path, check.kind), 0)

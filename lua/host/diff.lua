@@ -12,6 +12,7 @@ local PARAMS = {
   { name = "per", type = "text", help = "The run, range, kernel or call that is one unit of work" },
   { name = "fail_above", type = "ratio", help = "Exit with 1 if a figure is worse by more, or a trace is lossy" },
   { name = "figure", type = "text", help = "Compare only these columns, such as median,p99" },
+  { name = "row", type = "text", help = "Compare only the rows whose name contains this" },
   { name = "noise", type = "ratio", default = "2%", help = "The least change that counts in a timing" },
 }
 
@@ -72,14 +73,12 @@ local function gather_figures(trace, report, columns, args, emit)
   for _, column in ipairs(report.columns) do
     has_key = has_key or column.key
   end
-  local times_seen = {}
+  local label_of = rows.labeller(report)
   trace:report(report.source, args, function(row)
-    local label = rows.label(report, row)
-    times_seen[label] = (times_seen[label] or 0) + 1
-    if times_seen[label] > 1 and not has_key then
+    local label, is_keyed = label_of(row)
+    if not (is_keyed or has_key) then
       error(("%s declares no key column, so its rows can't be paired"):format(report.name), 0)
     end
-    label = times_seen[label] > 1 and ("%s #%d"):format(label, times_seen[label]) or label
     for position, column in ipairs(columns) do
       local standard_error, weight = change.measure(report, column, row)
       emit({
@@ -111,8 +110,7 @@ return function(host, name)
     parts = merge({ soundness.parts, workload.parts, FIGURE_PARTS }),
     columns = verdicts.columns,
     run = function(trace, args, out)
-      local number, count, before = host.trace_number, host.trace_count, args._before_count
-      local member = count > 2 and soundness.member(trace, number > before and number - before or number) or ""
+      local member = host.trace_count > 2 and soundness.member(trace) or ""
       local any = args.figure == "throughput" or args.figure == "idle"
       for _, report in ipairs(reports) do
         local columns = figures(report, args.figure, is_overview)
@@ -121,7 +119,9 @@ return function(host, name)
           local given = rows.arguments(report, args, is_overview and report.headline.args or nil)
           gather_figures(trace, report, columns, given, function(part)
             part.kind, part.member = "figure", member
-            out:row(part)
+            if part.text:find(args.row or "", 1, true) then
+              out:row(part)
+            end
           end)
         end
       end

@@ -6,11 +6,13 @@ local declaration = require("host.declaration")
 ---@field list fun(): table<string, true>
 ---@field collect fun(report: table, limit?: integer|function): warplog.Output, table
 ---@field suggest fun(typed: string, candidates: string[]): string
+---@field json fun(value: any): string
+---@field warnings fun(trace: warplog.Trace): string[]
 
 ---@param native warplog.Natives
 ---@return table
 return function(native)
-  local host = { methods = {}, suggest = native.suggest }
+  local host = { methods = {}, suggest = native.suggest, json = native.json, warnings = native.warnings }
   local loaded = {}
 
   ---@return string[]

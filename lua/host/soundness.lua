@@ -50,12 +50,11 @@ function soundness.gather(trace, out)
   end
 end
 
---- What pairs a trace with its like in the other set, where a set has several.
+--- What pairs a trace with its like in another set. Traces that are alike in it are repeats.
 ---@param trace warplog.Trace
----@param position integer in its set
----@return string
-function soundness.member(trace, position)
-  return trace:value("SELECT 'rank ' || min(rank) FROM processes") or ("trace %d"):format(position)
+---@return string?
+function soundness.member(trace)
+  return trace:value("SELECT 'rank ' || min(rank) FROM processes")
 end
 
 --- Why a set of traces can't be trusted. Nil if it can.

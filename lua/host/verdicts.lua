@@ -21,14 +21,21 @@ verdicts.columns = {
 }
 
 local PAIRS = [[
+WITH sides AS (
+  SELECT source, member, text, figure, %s AS is_before, min(position) AS position, max(type) AS type,
+    max(better) AS better, max(scaling) AS scaling, min(weight) AS weight, avg(amount) AS amount, avg(error) AS error,
+    count(amount) AS traces, avg(1.0 * amount * amount) - avg(amount) * avg(amount) AS scatter
+  FROM parts WHERE kind = 'figure' GROUP BY 1, 2, 3, 4, 5
+)
 SELECT source AS report, iif(member = '', text, member || ': ' || text) AS name, figure, min(position) AS position,
   max(type) AS type, max(better) AS better, max(scaling) AS scaling, min(weight) AS weight,
-  max(iif(is_before, amount, NULL)) AS before, max(iif(is_before, NULL, amount)) AS after,
-  max(iif(is_before, error, NULL)) AS error_before, max(iif(is_before, NULL, error)) AS error_after,
+  max(amount) FILTER (WHERE is_before) AS before, max(amount) FILTER (WHERE NOT is_before) AS after,
+  max(error) FILTER (WHERE is_before) AS error_before, max(error) FILTER (WHERE NOT is_before) AS error_after,
+  max(traces) FILTER (WHERE is_before) AS traces_before, max(traces) FILTER (WHERE NOT is_before) AS traces_after,
+  max(scatter) FILTER (WHERE is_before) AS scatter_before, max(scatter) FILTER (WHERE NOT is_before) AS scatter_after,
   NOT max(is_before) AS is_new, min(is_before) AS is_gone,
-  sum(total(iif(is_before, abs(amount) * weight, NULL))) OVER (PARTITION BY source, figure) AS whole
-FROM (SELECT *, %s AS is_before FROM parts WHERE kind = 'figure')
-GROUP BY source, member, text, figure]]
+  sum(total(abs(amount) * weight) FILTER (WHERE is_before)) OVER (PARTITION BY source, figure) AS whole
+FROM sides GROUP BY source, member, text, figure]]
 
 local JUDGED = [[
 CREATE TEMP TABLE judged(report, name, figure, before, after, change, verdict, effect, per_unit, type, position)]]
@@ -39,7 +46,7 @@ local IN_ORDER = [[
 SELECT * FROM judged
 ORDER BY CASE verdict WHEN 'same' THEN 2 WHEN 'noise' THEN 1 ELSE 0 END, effect DESC, report, name, position]]
 
-local IDLE = "SELECT sum(amount) AS idle, sum(elapsed) AS span FROM parts WHERE kind = 'idle' AND "
+local IDLE = "SELECT sum(amount) * 1.0 / count(DISTINCT trace_number) FROM parts WHERE kind = 'idle' AND "
 
 --- Throughput and idle time.
 ---@param parts warplog.Database
@@ -51,13 +58,14 @@ local function overall(parts, is_before, unit)
   if unit and (unit.elapsed_before or 0) > 0 and (unit.elapsed_after or 0) > 0 then
     local before, after = 1e9 * unit.before / unit.elapsed_before, 1e9 * unit.after / unit.elapsed_after
     lead[1] = { name = unit.name, figure = "throughput", type = "rate", better = "higher", before = before, after = after }
-    lead[1].error_before, lead[1].error_after = before * (unit.error_before or 0), after * (unit.error_after or 0)
+    change.pool_errors(unit)
+    lead[1].error_before, lead[1].error_after = before * unit.error_before, after * unit.error_after
     lead[1].scaling = "none"
   end
-  local before, after = parts:rows(IDLE .. is_before)() or {}, parts:rows(IDLE .. "NOT " .. is_before)() or {}
-  if before.idle or after.idle then
+  local before, after = parts:value(IDLE .. is_before), parts:value(IDLE .. "NOT " .. is_before)
+  if before or after then
     lead[#lead + 1] = { name = "all GPUs", figure = "idle", type = "duration", better = "lower", scaling = "additive" }
-    lead[#lead].before, lead[#lead].after = before.idle, after.idle
+    lead[#lead].before, lead[#lead].after = before, after
   end
   return lead
 end
@@ -101,7 +109,7 @@ end
 ---@param out warplog.Output
 local function explain_unit(unit, out)
   if unit and unit.before ~= unit.after then
-    local text = "The runs did different amounts of work (%d and %d %ss of '%s'), so totals are per %s."
+    local text = "The runs did different amounts of work (%.10g and %.10g %ss of '%s'), so totals are per %s."
     out:note(text:format(unit.before, unit.after, unit.word, unit.name, unit.word))
   elseif not unit then
     out:note("The two sides share no run, range or kernel, so their amounts of work can't be compared.")
@@ -132,16 +140,22 @@ function verdicts.combine(parts, args, out)
 
   for _, row in ipairs(overall(parts, is_before, unit)) do
     row.report = "overall"
-    judge(row, not args.figure or args.figure:find(row.figure, 1, true))
+    judge(row, not args.row and (not args.figure or args.figure:find(row.figure, 1, true)))
     out:row(row)
   end
   parts:execute(JUDGED)
+  local compared = 0
   for row in parts:rows(PAIRS:format(is_before)) do
     row.is_new, row.is_gone = row.is_new == 1, row.is_gone == 1
     if row.before or row.after then
+      change.pool_errors(row)
       judge(row, true)
+      compared = compared + 1
       parts:execute(KEEP, row)
     end
+  end
+  if args.row and compared == 0 then
+    error(("--row: no row's name contains '%s'"):format(args.row), 0)
   end
   for row in parts:rows(IN_ORDER) do
     out:row(row)

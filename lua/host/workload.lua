@@ -71,17 +71,20 @@ end
 
 local SHARED_UNITS = [[
 WITH sums AS (
-  SELECT text, %s AS is_before, sum(amount) AS amount, max(elapsed) AS elapsed, max(error) AS error
+  SELECT text, %s AS is_before, avg(amount) AS amount, avg(elapsed) AS elapsed, avg(error) AS error, count(*) AS traces,
+    avg((amount / elapsed) * (amount / elapsed)) / (avg(amount / elapsed) * avg(amount / elapsed)) - 1 AS scatter
   FROM parts WHERE kind = 'unit' AND source = :source AND text = coalesce(:per, text) GROUP BY 1, 2
 )
 SELECT text AS name, b.amount AS before, a.amount AS after, b.elapsed AS elapsed_before, a.elapsed AS elapsed_after,
-  b.error AS error_before, a.error AS error_after
+  b.error AS error_before, a.error AS error_after, b.traces AS traces_before, a.traces AS traces_after,
+  b.scatter AS scatter_before, a.scatter AS scatter_after
 FROM sums b JOIN sums a USING (text) WHERE b.is_before AND NOT a.is_before
 ORDER BY iif(:source = 'runs', -b.elapsed, 1.0 * a.amount / b.amount), b.amount, text]]
 
 --- The unit of work: the longest pipeline's run, else the name whose count changed by the median
 --- ratio, since an optimisation changes the counts of only a few. It has `name`, `word`, the counts
---- `before` and `after`, and for each side `elapsed_` and `error_`. Nil where the sets share none.
+--- `before` and `after`, and for each side `elapsed_`, and `error_`, `scatter_` and `traces_` for its
+--- relative throughput. All are means over a side's traces. Nil where the sets share none.
 ---@param parts warplog.Database
 ---@param is_before string a condition on `trace_number`
 ---@param per? string

@@ -1,20 +1,36 @@
 -- Speaks of any report's rows, from its declaration.
 local rows = {}
 
---- What tells a row from the others of its report.
 ---@param report table
 ---@param row table
----@param is_brief? boolean leaves out the keys that a table hides
+---@param is_brief boolean leaves out the texts that a table hides
 ---@return string
-function rows.label(report, row, is_brief)
+local function label(report, row, is_brief)
   local parts = {}
   for _, column in ipairs(report.columns) do
     local value = row[column.name]
-    if column.key and value ~= nil and not (is_brief and column.detail and parts[1]) then
-      parts[#parts + 1] = type(value) == "string" and value or ("%s %s"):format(column.name, value)
+    if column.key and type(value) == "string" then
+      parts[#parts + 1] = not (is_brief and column.detail and parts[1]) and value or nil
+    elseif column.key and value ~= nil then
+      parts[#parts + 1] = ("%s %s"):format(column.name, value)
     end
   end
   return table.concat(parts, " / ")
+end
+
+--- A function that names each row of a report by its keys, and no two alike. It also tells whether
+--- the keys were enough for that.
+---@param report table
+---@return fun(row: table): string, boolean
+function rows.labeller(report)
+  local times_seen = {}
+  return function(row)
+    local text = label(report, row, true)
+    text = times_seen[text] and label(report, row, false) or text
+    local times = (times_seen[text] or 0) + 1
+    times_seen[text] = times
+    return times > 1 and ("%s #%d"):format(text, times) or text, times == 1
+  end
 end
 
 --- A figure's type, as a column named by `typed_by` holds it.

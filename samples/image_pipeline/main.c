@@ -4,8 +4,8 @@
  *     warplog record -o slow.db -- warplog-sample-image-pipeline --slow blur=20
  *     warplog diff stages image.db slow.db
  *
- * A frame is one run of the pipeline. The main thread renders it, workers filter its bands, and the
- * main thread verifies it once two later frames are under way.
+ * A frame is one run of the pipeline. The main thread exposes and renders it, workers filter its
+ * bands, and the main thread verifies it once two later frames are under way.
  */
 #include "buffer_pool.h"
 #include "filters.h"
@@ -18,6 +18,7 @@
 
 enum {
     IN_FLIGHT = 3,
+    EXPOSURE_NS = 100000,
     BANDS = HEIGHT / BAND_HEIGHT
 };
 
@@ -29,7 +30,7 @@ typedef struct {
 
 /* Interned once, outside the loops. */
 static struct {
-    warplog_name pipeline, render, filter, blur, edges, verify, image, in_flight, edge_pixels;
+    warplog_name pipeline, expose, render, filter, blur, edges, verify, image, in_flight, edge_pixels;
 } names;
 
 static sample_options options;
@@ -63,12 +64,15 @@ static int64_t now_ns(void) {
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
+static void spin_until(int64_t time_ns) {
+    while (now_ns() < time_ns) {
+    }
+}
+
 /* Plants the regression that --slow asks for, in a stage that began at `began_ns`. */
 static void linger(warplog_name stage, int64_t began_ns) {
     if (options.slow_percent > 0 && stage == options.slow_stage) {
-        int64_t until_ns = began_ns + (now_ns() - began_ns) * (100 + options.slow_percent) / 100;
-        while (now_ns() < until_ns) {
-        }
+        spin_until(began_ns + (now_ns() - began_ns) * (100 + options.slow_percent) / 100);
     }
 }
 
@@ -113,10 +117,20 @@ static void *work(void *unused) {
     return unused;
 }
 
+/* As a camera does, it takes the same time on any machine. */
+static void expose(warplog_run run) {
+    warplog_stage_begin(run, names.expose);
+    int64_t began_ns = now_ns();
+    spin_until(began_ns + EXPOSURE_NS);
+    linger(names.expose, began_ns);
+    warplog_stage_end();
+}
+
 static void start_frame(int number) {
     frame *current = &frames[number % IN_FLIGHT];
     current->run = warplog_pipeline_begin(names.pipeline);
     warplog_pipeline_number(current->run, number);
+    expose(current->run);
 
     warplog_stage_begin(current->run, names.render);
     int64_t began_ns = now_ns();
@@ -165,6 +179,7 @@ static void process_frames(int count) {
 
 static void intern_names(void) {
     names.pipeline = warplog_intern("edge detection");
+    names.expose = warplog_intern("expose");
     names.render = warplog_intern("render");
     names.filter = warplog_intern("filter");
     names.blur = warplog_intern("blur");

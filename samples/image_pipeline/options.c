@@ -14,7 +14,7 @@ static const char usage[] =
     "Usage: warplog-sample-image-pipeline [options]\n"
     "  --frames N            Frames to filter (200)\n"
     "  --workers N           Threads that filter them (3)\n"
-    "  --slow STAGE=PERCENT  Make render, blur, edges or verify take that much longer\n";
+    "  --slow STAGE=PERCENT  Slow down expose, render, blur, edges or verify\n";
 
 static _Noreturn void refuse(const char *text, const char *expected) {
     fprintf(stderr, "warplog-sample-image-pipeline: \"%s\" is not %s\n", text, expected);
@@ -33,7 +33,7 @@ static int parse_number(const char *text, int lowest, int highest) {
 }
 
 static void parse_slowdown(const char *text, sample_options *options) {
-    static const char *const stages[] = {"render", "blur", "edges", "verify"};
+    static const char *const stages[] = {"expose", "render", "blur", "edges", "verify"};
     for (size_t i = 0; i < sizeof stages / sizeof *stages; i++) {
         size_t length = strlen(stages[i]);
         if (strncmp(text, stages[i], length) == 0 && text[length] == '=') {
@@ -42,7 +42,7 @@ static void parse_slowdown(const char *text, sample_options *options) {
             return;
         }
     }
-    refuse(text, "STAGE=PERCENT, with render, blur, edges or verify as the stage");
+    refuse(text, "STAGE=PERCENT, with expose, render, blur, edges or verify as the stage");
 }
 
 sample_options parse_options(int argc, char **argv) {

@@ -92,6 +92,7 @@ return {
     statistics.sampled("mean", "Mean run time", "runs", true),
     statistics.sampled("median", "Median run time", "runs"),
     statistics.sampled("p99", "99th percentile", "runs"),
+    { name = "min", type = "duration", detail = true, help = "Shortest" },
     { name = "max", type = "duration", detail = true, help = "Longest run" },
     statistics.total("gpu_time", "Sum of the durations of the GPU work that those runs launched"),
     { name = "num_funcs", type = "integer", help = "Distinct stages" },

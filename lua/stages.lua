@@ -74,6 +74,7 @@ return {
     statistics.sampled("mean", "Mean duration", "count", true),
     statistics.sampled("median", "Median duration", "count"),
     statistics.sampled("p99", "99th percentile", "count"),
+    { name = "min", type = "duration", detail = true, help = "Shortest" },
     { name = "max", type = "duration", detail = true, help = "Longest" },
     statistics.total("gpu_time", "Sum of the durations of the GPU work that its thread launched inside it"),
     { name = "id", type = "integer", detail = true, help = "Its number, in order of first appearance, or Halide's" },

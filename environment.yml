@@ -16,4 +16,5 @@ dependencies:
   - xxhash
   - zstd
   - zlib
+  - elfutils
   - cmocka

@@ -7,6 +7,7 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(yajl REQUIRED IMPORTED_TARGET yajl>=2.1)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib>=1.2.11)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd>=1.4)
+pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(xxhash REQUIRED libxxhash>=0.8) # used as a header only
 include_directories(SYSTEM ${xxhash_INCLUDE_DIRS})
 

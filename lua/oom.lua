@@ -76,7 +76,8 @@ local function gather_facts(inquiry, request)
   local facts = inquiry.replay:level(arena.arena)
   local is_opaque = arena.layout == "opaque"
   facts.bytes, facts.is_partial = request.bytes, arena.partial == 1
-  facts.shows_blocks = not is_opaque or facts.live_blocks > 0
+  facts.is_device_heap = is_opaque and arena.device and not facts.capacity and not inquiry.around.parents[arena.arena]
+  facts.shows_blocks = not is_opaque or facts.live_blocks > 0 or facts.is_device_heap
   facts.free_bytes = facts.free_bytes or (facts.shows_blocks and facts.capacity and math.max(facts.capacity - facts.live_bytes, 0) or nil)
   facts.hides_a_pool = is_opaque and arena.device and inquiry.is_python[arena.process] and not inquiry.around.has_children[arena.arena]
   surroundings.measure(inquiry.around, inquiry.replay, request, facts)

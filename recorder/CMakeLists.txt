@@ -10,7 +10,7 @@ target_link_libraries(warplog_spool PUBLIC warplog_schema)
 
 file(GLOB collector_sources CONFIGURE_DEPENDS collector/*.c)
 add_library(warplog_collector STATIC ${collector_sources})
-target_link_libraries(warplog_collector PUBLIC warplog_store PRIVATE warplog_spool stdc++)
+target_link_libraries(warplog_collector PUBLIC warplog_store PRIVATE warplog_spool PkgConfig::dw stdc++)
 target_compile_definitions(warplog_collector PRIVATE
     LIBRARY_FROM_PROGRAM="../lib/libwarplog.so.0")
 
@@ -35,8 +35,14 @@ target_link_options(warplog PRIVATE
     "LINKER:--version-script=${exports},-z,nodelete,-z,now,-Bsymbolic-functions")
 set_target_properties(warplog PROPERTIES SOVERSION 0 VERSION ${PROJECT_VERSION} LINK_DEPENDS ${exports})
 
+configure_file(python/sitecustomize.py ${PROJECT_BINARY_DIR}/share/warplog/python/sitecustomize.py COPYONLY)
+
 if(CUDAToolkit_FOUND)
     file(GLOB nvtx_sources CONFIGURE_DEPENDS nvtx/*.c)
+    find_path(NVTX_MEMORY_INCLUDE_DIR nvtx3/nvToolsExtMem.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
+    if(NOT NVTX_MEMORY_INCLUDE_DIR) # older toolkits lack the extension
+        list(FILTER nvtx_sources EXCLUDE REGEX "/memory\\.c$")
+    endif()
     target_sources(warplog PRIVATE ${nvtx_sources})
     target_include_directories(warplog SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()

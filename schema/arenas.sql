@@ -33,7 +33,8 @@ INSERT INTO arena_actions VALUES
     (12, 'defrag_end'), -- detail is 1 if it succeeded, else 0
     (13, 'destroy'), -- a reset that also releases every segment; the arena may be used again
     (14, 'inherit'), -- as alloc, for a block older than the trace: live, but not counted
-    (15, 'extent'); -- the block at address covers this many bytes, whatever it was charged
+    (15, 'extent'), -- the block at address covers this many bytes, whatever it was charged
+    (16, 'label'); -- the block at address gets this tag
 
 CREATE TABLE arena_rows (
     track INTEGER REFERENCES track_rows, -- names the arena, its device, and the stream if known

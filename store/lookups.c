@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 
+#include <stdarg.h>
 #include <string.h>
 
 /* Above any pid that Linux gives out. */
@@ -182,4 +183,24 @@ bool lookups_load(store *trace) {
     return load_table(trace, TABLE_COUNT) && load_table(trace, TABLE_PROCESS_ROWS) &&
            load_table(trace, TABLE_TRACK_ROWS) && load_table(trace, TABLE_SHAPE_ROWS) &&
            load_table(trace, TABLE_ARENA_IDENTITY_ROWS) && load_table(trace, TABLE_PROBLEM_ROWS);
+}
+
+int64_t store_value(store *trace, const char *format, ...) {
+    for (table_id table = 0; table < TABLE_COUNT; table++) {
+        if (!schema_tables[table].holds_events && !batches_flush(trace, table)) {
+            return CELL_NULL;
+        }
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    char *sql = sqlite3_vmprintf(format, arguments);
+    va_end(arguments);
+    sqlite3_stmt *query = NULL;
+    bool has_value = (sql ? writer_prepare(trace, sql, &query) : writer_fail_memory(trace)) &&
+                     sqlite3_step(query) == SQLITE_ROW &&
+                     sqlite3_column_type(query, 0) == SQLITE_INTEGER;
+    int64_t value = has_value ? sqlite3_column_int64(query, 0) : CELL_NULL;
+    sqlite3_finalize(query);
+    sqlite3_free(sql);
+    return value;
 }

@@ -66,6 +66,10 @@ void store_problem(store *trace, const char *kind, int64_t process, const char *
 /* The same, where the texts are names already. */
 void store_problem_row(store *trace, const problem_row *problem);
 
+/* The integer that a query of anything but the event tables gives, or CELL_NULL. The format is
+ * sqlite3_mprintf's. */
+int64_t store_value(store *trace, const char *format, ...);
+
 /* NULL removes the key. */
 void store_set_meta(store *trace, const char *key, const char *text);
 void store_set_meta_integer(store *trace, const char *key, int64_t value);

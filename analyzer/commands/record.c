@@ -1,6 +1,7 @@
 #include "analyzer/commands/capture_options.h"
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/options.h"
+#include "analyzer/commands/torch_memory.h"
 #include "recorder/collector/supervisor.h"
 #include "recorder/doctor/doctor.h"
 #include "store/database.h"
@@ -8,7 +9,7 @@
 #include <stdio.h>
 
 static const char OUTCOME[] =
-    "SELECT iif(kind IN ('" PROBLEM_NO_GPU_TRACE "', '" PROBLEM_NO_COUNTERS "', '" PROBLEM_RIVAL
+    "SELECT iif(kind IN ('" PROBLEM_NO_GPU_TRACE "', '" PROBLEM_NO_COUNTERS "', '" PROBLEM_RIVAL "', '" PROBLEM_NO_TORCH_MEMORY
     "'), kind || ': ' || min(detail), printf('%s (%d)', kind, sum(count))) "
     "FROM problems GROUP BY kind UNION ALL "
     "SELECT 'nothing was recorded: the program used neither CUDA, NVTX nor <warplog.h>' "
@@ -52,6 +53,14 @@ int command_record(int count, char **arguments, failure *error) {
          .help = "What a thread does when the spool is full (default wait)"},
         {0},
     };
+    bool merges_torch = false;
+    const option memory[] = {
+        {"stacks", .flag = &settings.capture.captures_stacks,
+         .help = "Record the call stack of each allocation, which takes microseconds"},
+        {"torch-memory", .flag = &merges_torch,
+         .help = "Record the blocks inside PyTorch's allocator, which CUPTI can't see"},
+        {0},
+    };
     capture_options capture;
     capture_options_describe(&capture, &settings.capture);
     const command_syntax syntax = {
@@ -60,6 +69,7 @@ int command_record(int count, char **arguments, failure *error) {
                        "trace. Exits with the program's own status.",
         .groups = {{"Options", options},
                    {"CUDA", capture.cuda},
+{"Memory", memory},
                    {"Window (memory events are always kept)", capture.window}},
         .first_word_ends_options = true,
     };
@@ -70,9 +80,11 @@ int command_record(int count, char **arguments, failure *error) {
         (void)fail(error, "no program to record; try `warplog record -- PROGRAM`");
         return STATUS_ERROR;
     }
-    if (!capture_options_apply(&capture, &settings.capture, error)) {
+    if (!capture_options_apply(&capture, &settings.capture, error) ||
+(merges_torch && !torch_memory_prepare(settings.capture.captures_stacks, error))) {
         return STATUS_ERROR;
     }
+    settings.before_finish = merges_torch ? torch_memory_merge : NULL;
     settings.spool_bytes = (uint64_t)spool_bytes;
     settings.drop_when_full = drops != 0;
     supervised_run run;

@@ -13,7 +13,7 @@ static const char *const action_names[] = {
     [ARENA_ACTION_ROLLBACK] = "rollback", [ARENA_ACTION_DEFRAG_BEGIN] = "defrag_begin",
     [ARENA_ACTION_MOVE] = "move", [ARENA_ACTION_DEFRAG_END] = "defrag_end",
     [ARENA_ACTION_DESTROY] = "destroy", [ARENA_ACTION_INHERIT] = "inherit",
-    [ARENA_ACTION_EXTENT] = "extent", NULL};
+    [ARENA_ACTION_EXTENT] = "extent", [ARENA_ACTION_LABEL] = "label", NULL};
 /* clang-format on */
 
 typedef struct {

@@ -136,6 +136,8 @@ static bool dispatch(arena_state *arena, const arena_row *event) {
         return blocks_free(arena);
     case ARENA_ACTION_EXTENT:
         return blocks_set_extent(arena, checked_bytes(arena, 0));
+    case ARENA_ACTION_LABEL:
+        return blocks_set_tag(arena);
     case ARENA_ACTION_FAIL:
         figures->failures += selected;
         raise_to(&figures->largest_failure,

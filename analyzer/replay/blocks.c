@@ -286,6 +286,16 @@ bool blocks_set_extent(arena_state *arena, int64_t bytes) {
     return lift(arena, block, &extent) && place(arena, block, bytes, ARENA_MOVE_OVERLAP);
 }
 
+bool blocks_set_tag(arena_state *arena) {
+    arena_block *block = find(&arena->placed, arena->event->address);
+    block = block ? block : find(&arena->displaced, arena->event->address);
+    if (block == NULL) {
+        return note_unknown(arena, ARENA_UNKNOWN_BLOCK);
+    }
+    block->tag = arena->event->tag;
+    return true;
+}
+
 bool blocks_end_since(arena_state *arena, int64_t ordinal, bool inherited_too) {
     while (arena->newest != NULL && arena->newest->ordinal >= ordinal &&
            (inherited_too || !arena->newest->inherited)) {

@@ -30,6 +30,7 @@ bool blocks_free(arena_state *arena);
 /* `moved` becomes the block, or NULL if it is unknown. */
 bool blocks_move(arena_state *arena, const arena_block **moved);
 bool blocks_set_extent(arena_state *arena, int64_t bytes);
+bool blocks_set_tag(arena_state *arena);
 bool blocks_end_since(arena_state *arena, int64_t ordinal, bool inherited_too);
 
 /* ---- cycles.c ---- */

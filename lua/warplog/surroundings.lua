@@ -1,6 +1,8 @@
 -- Who else holds the memory that an arena draws on: its parent's, or its device's.
 local surroundings = {}
 
+local UNSEEN = "what the trace doesn't see, such as other processes"
+
 ---@class warplog.Surroundings
 ---@field by_id table<integer, warplog.Arena> every arena, whatever the filters
 ---@field parents table<integer, integer>
@@ -83,14 +85,16 @@ function surroundings.measure(around, replay, request, facts)
   facts.own_bytes = math.max(held[arena.arena], 0)
   local total, parent = around.totals[arena.device], around.parents[arena.arena]
   local outer = parent and replay:level(parent) or {}
-  if total and request.detail then -- the device's own word beats the sum of what was traced
-    local measured = math.max(total - request.detail - facts.own_bytes, 0)
-    facts.holder = measured - others > most and "what the trace doesn't see, such as other processes" or facts.holder
+  -- The device's own word beats the sum of what was traced, and a refusal says that less is free.
+  local most_free = request.detail or (facts.is_device_heap and request.bytes)
+  if total and most_free then
+    local measured = math.max(total - most_free - facts.own_bytes, request.detail and 0 or others)
+    facts.holder = measured - others > most and UNSEEN or facts.holder
     others = measured
   end
   facts.outside_free = request.detail
     or (outer.capacity and math.max(outer.capacity - outer.live_bytes, 0))
-    or (total and math.max(total - others - facts.own_bytes, 0))
+    or (total and not facts.is_device_heap and math.max(total - others - facts.own_bytes, 0) or nil)
   facts.elsewhere_bytes = facts.holder and others
 end
 

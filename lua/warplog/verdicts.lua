@@ -17,6 +17,7 @@ local verdicts = {}
 ---@field leaked_bytes integer?
 ---@field leaker warplog.Holding? the owner that grows fastest
 ---@field shows_blocks boolean
+---@field is_device_heap boolean it has no size of its own, and takes each block from the device
 ---@field is_partial boolean
 ---@field hides_a_pool boolean its blocks are likely to be a caching allocator's segments
 
@@ -65,7 +66,7 @@ local function blindness(facts, bytes, is_short)
     return "A caching allocator's blocks don't show here; for PyTorch, record with --torch-memory."
   elseif not facts.shows_blocks then
     return "The arena logs no blocks, so what filled it is unknown."
-  elseif not facts.free_bytes and not facts.outside_free then
+  elseif not facts.free_bytes and not facts.outside_free and not facts.is_device_heap then
     return "The arena never said how much it has."
   elseif is_short then
     return nil
@@ -96,7 +97,8 @@ local function decide(facts)
   elseif unknown then
     return "blocks not visible", unknown
   elseif shortfall > 0 then
-    return "full", ("It was %s short."):format(size(shortfall))
+    local is_measured = facts.free_bytes or outside
+    return "full", is_measured and ("It was %s short."):format(size(shortfall)) or "The device had less than that left."
   end
   return "fragmented", ("The largest hole was %s."):format(size(facts.largest_free))
 end

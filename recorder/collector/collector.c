@@ -182,6 +182,9 @@ bool collector_finish(collector *running, failure *error) {
                          ? running->latest_ns
                          : ticks_to_ns(&running->clock, read_ticks(running->clock.is_counter));
     report_losses(running, end_ns);
+    if (running->before_finish != NULL) {
+        running->before_finish(running->trace, running->folder);
+    }
     store_set_meta_integer(running->trace, "end_ns", end_ns);
     static const char *const recovery_keys[] = {"spool", "host", "boot_id"};
     for (size_t i = 0; i < COUNT_OF(recovery_keys); i++) {
@@ -207,6 +210,7 @@ void collector_free(collector *running) {
     }
     store_close(running->trace);
     sources_free(running);
+    symbolizer_free(&running->symbols);
     array_free(&running->spans);
     map_free(&running->span_places);
     spool_unmap_control(running->control);

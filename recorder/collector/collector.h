@@ -28,6 +28,8 @@ typedef struct {
     bool overwrite, drop_when_full, packed;
     bool is_supervised; /* by `warplog record`, as opposed to started by warplog_open */
     capture_settings capture;
+    /* May add to the trace once all events are stored. */
+    void (*before_finish)(store *trace, const char *spool);
 } collector_options;
 
 /* Lifts the limit on open files, and turns a file size limit into a write error. Children would

@@ -16,8 +16,6 @@ int64_t name_from_words(collector *running, const uint64_t *words, size_t count)
     return store_name_bytes(running->trace, text, strnlen(text, count * sizeof *words));
 }
 
-char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
-
 static int64_t define_name(collector *running, const uint64_t *record) {
     const char *text = (const char *)(record + 1);
     size_t room = (head_words(record[0]) - 1) * sizeof *record;
@@ -25,13 +23,16 @@ static int64_t define_name(collector *running, const uint64_t *record) {
     if (head_variant(record[0]) == NAME_CALL) {
         return store_call_name(running->trace, text, length);
     }
-    /* Without the prefix, a C kernel named `f` would pass for the type `float`. */
-    bool is_mangled =
-        head_variant(record[0]) == NAME_SYMBOL && length < room && strncmp(text, "_Z", 2) == 0;
-    char *demangled = is_mangled ? __cxa_demangle(text, NULL, NULL, NULL) : NULL;
-    int64_t name = demangled ? store_name(running->trace, demangled)
-                             : store_name_bytes(running->trace, text, length);
-    free(demangled);
+    char *readable = NULL;
+    if (length < room && head_variant(record[0]) == NAME_SYMBOL) {
+        readable = demangle(text);
+    } else if (length < room && head_variant(record[0]) == NAME_STACK) {
+        readable = symbolize_stack(&running->symbols, text);
+        atomic_fetch_add(&running->control->progress, 1); /* reading a large library takes long */
+    }
+    int64_t name = readable ? store_name(running->trace, readable)
+                            : store_name_bytes(running->trace, text, length);
+    free(readable);
     return name;
 }
 

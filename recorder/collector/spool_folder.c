@@ -23,7 +23,8 @@ void spool_folder_remove(const char *folder) {
     }
     for (const struct dirent *entry = NULL; (entry = readdir(listing));) {
         if (fnmatch("[0-9]*.events", entry->d_name, 0) == 0 ||
-            fnmatch("[0-9]*.names", entry->d_name, 0) == 0) {
+            fnmatch("[0-9]*.names", entry->d_name, 0) == 0 ||
+            fnmatch("[0-9]*.torch*", entry->d_name, 0) == 0) {
             unlinkat(descriptor, entry->d_name, 0);
         }
     }

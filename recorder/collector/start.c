@@ -83,6 +83,7 @@ static bool start_at(collector *running, const char *path, const collector_optio
     if (!spool_folder_create(running, options, error) || !collector_take_spool(running, error)) {
         return false;
     }
+    running->before_finish = options->before_finish;
     describe(running, options, &origin);
     bool has_locks = store_has_locks(running->trace);
     return store_go_live(running->trace, error) &&

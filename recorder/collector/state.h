@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/map.h"
 #include "recorder/collector/collector.h"
+#include "recorder/collector/symbols.h"
 #include "recorder/spool/layout.h"
 #include "recorder/spool/records.h"
 
@@ -77,6 +78,9 @@ struct collector {
     tick_clock clock;
     uint32_t block_limit;
     bool is_supervised, is_recovering, has_window;
+
+    void (*before_finish)(store *trace, const char *spool);
+    symbolizer symbols;
 
     ARRAY(source *) sources;
     map source_numbers;

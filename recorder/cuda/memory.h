@@ -16,8 +16,11 @@ typedef struct {
     int64_t device;
     uint64_t pool; /* its address, or 0 */
     int64_t stream, thread, time_ns;
+    warplog_name stack;
 } memory_place;
 
+/* The stack of the call that made an allocation, or 0. */
+warplog_name allocation_stack(uint32_t correlation);
 /* Needs the lock. `tag` may be NULL. */
 void emit_memory(const memory_place *where, int64_t action, int64_t address, int64_t bytes,
                  const char *tag);

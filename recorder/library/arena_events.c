@@ -8,13 +8,27 @@ void report_unknown_arena(warplog_arena arena) {
     }
 }
 
+/* Apart, so that requests without stacks save no registers for it. */
+__attribute__((cold, noinline)) static void emit_with_stack(warplog_arena arena, unsigned action, uint64_t address, uint64_t bytes, uint64_t tag, const uint64_t *details) {
+    uint64_t labels = (uint64_t)stack_here() << 32 | tag;
+    emit_arena_event(arena, action, ARENA_STREAM, (arena_event){address, bytes, labels, details ? details[0] : NOT_GIVEN, details ? details[1] : NOT_GIVEN});
+}
+
 void warplog_arena_alloc(warplog_arena arena, uint64_t address, uint64_t bytes, warplog_name tag) {
+    if (is_recording() && captures_stacks()) {
+        emit_with_stack(arena, ARENA_ACTION_ALLOC, address, bytes, tag, NULL);
+        return;
+    }
     emit_arena_event(arena, ARENA_ACTION_ALLOC, ARENA_LABELS,
                      (arena_event){.address = address, .bytes = bytes, .labels = tag});
 }
 
 void warplog_arena_alloc_detailed(warplog_arena arena, uint64_t address, uint64_t bytes,
                                   warplog_name tag, uint64_t requested_bytes, int64_t stream) {
+    if (is_recording() && captures_stacks()) {
+        emit_with_stack(arena, ARENA_ACTION_ALLOC, address, bytes, tag, (const uint64_t[]){requested_bytes, (uint64_t)stream});
+        return;
+    }
     emit_arena_event(arena, ARENA_ACTION_ALLOC, ARENA_STREAM,
                      (arena_event){address, bytes, tag, requested_bytes, (uint64_t)stream});
 }
@@ -24,8 +38,7 @@ void warplog_arena_free(warplog_arena arena, uint64_t address) {
 }
 
 void warplog_arena_fail(warplog_arena arena, uint64_t bytes, warplog_name tag) {
-    emit_arena_event(arena, ARENA_ACTION_FAIL, ARENA_LABELS,
-                     (arena_event){.address = NOT_GIVEN, .bytes = bytes, .labels = tag});
+    emit_with_stack(arena, ARENA_ACTION_FAIL, NOT_GIVEN, bytes, tag, NULL);
 }
 
 void warplog_arena_reset(warplog_arena arena) {

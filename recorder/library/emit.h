@@ -24,6 +24,7 @@ typedef struct {
     _Atomic uint32_t generation;
     _Atomic bool ticks_are_cycles;
     _Atomic bool traces_cuda;       /* CUPTI is recording calls and GPU work */
+    _Atomic bool captures_stacks;
     _Atomic uint32_t watched_range; /* the name of the capture range, or 0 */
     spool_control *_Atomic control;
 } recording_state;
@@ -33,7 +34,7 @@ typedef struct {
     uint32_t generation;       /* of `block`, or 0 */
     int64_t graph_correlation; /* of its latest graph launch that CUPTI traced, or 0 */
     uint16_t lock_depth;
-    bool is_forking;
+    bool is_forking, is_unwinding;
     bool is_in_step; /* its last event was not dropped */
 } thread_state;
 
@@ -59,6 +60,13 @@ static inline uint32_t current_generation(void) {
 static inline bool is_recording(void) {
     return current_generation() != 0;
 }
+
+static inline bool captures_stacks(void) {
+    return atomic_load_explicit(&recording.captures_stacks, memory_order_relaxed);
+}
+
+/* The name of the calling thread's stack, or 0 unless `--stacks` was given. */
+uint32_t stack_here(void);
 
 /* Only after is_recording. */
 static inline spool_control *current_control(void) {

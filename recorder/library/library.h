@@ -36,7 +36,13 @@ void mapping_retire(void *address, size_t size);
 
 /* A slot of the name's own, in which arena_registry.c keeps the first arena of that name. */
 uint32_t *name_first_arena(warplog_name name);
+/* Cut to fit; empty for what is no name. */
+void name_copy_text(warplog_name name, char *text, size_t size);
 void names_define_all(void);
+
+/* ---- stacks.c ---- */
+
+void stacks_start(void);
 
 /* ---- arena_registry.c ---- */
 

@@ -27,6 +27,15 @@ uint32_t *name_first_arena(warplog_name name) {
     return &entry_of(name)->first_arena;
 }
 
+void name_copy_text(warplog_name name, char *text, size_t size) {
+    size_t length = name - 1 < name_count && !tables_are_torn ? entry_of(name)->length : 0;
+    length = length < size ? length : size - 1;
+    if (length > 0) {
+        memcpy(text, text_of(entry_of(name)), length);
+    }
+    text[length] = '\0';
+}
+
 /* The slot that holds this text's name, or the empty one where it belongs. */
 static warplog_name *find_slot(const char *text, size_t length, uint32_t hash) {
     size_t mask = slots.size / sizeof(warplog_name) - 1;

@@ -42,6 +42,9 @@ static int join(const char *folder) {
     atomic_fetch_add(&control->last_span, last_span);
     atomic_store(&recording.control, control);
     atomic_store(&recording.ticks_are_cycles, control->clock.is_counter != 0);
+    if (control->capture.settings.captures_stacks) {
+        stacks_start();
+    }
     const char *range = control->capture.settings.range;
     atomic_store(&recording.watched_range, *range ? warplog_intern(range) : 0);
     atomic_store(&recording.generation, ++generations);

@@ -3,10 +3,8 @@
  * string is just its name, so the handles need no memory and never go stale. */
 #include "base/array.h"
 #include "recorder/library/ranges.h"
+#include "recorder/nvtx/messages.h"
 
-#define NVTX_NO_IMPL
-#include <nvtx3/nvToolsExt.h>
-#include <warplog.h>
 #include <wchar.h>
 
 /* What a push or pop returns with no tool attached. */
@@ -38,6 +36,18 @@ static warplog_name name_in(const void *handle) {
 
 static void *handle_for(const char *text) {
     return (void *)(uintptr_t)warplog_intern(text); // NOLINT(performance-no-int-to-ptr)
+}
+
+warplog_name nvtx_message_name(uint32_t type, nvtxMessageValue_t message) {
+    utf8_buffer buffer;
+    switch (type) {
+    case NVTX_MESSAGE_TYPE_ASCII:
+        return warplog_intern(message.ascii);
+    case NVTX_MESSAGE_TYPE_UNICODE:
+        return warplog_intern(to_utf8(message.unicode, buffer));
+    default:
+        return type == NVTX_MESSAGE_TYPE_REGISTERED ? name_in(message.registered) : 0;
+    }
 }
 
 /* `kind` is RECORD_PUSH, RECORD_MARK or RECORD_START. Returns a start's span. */

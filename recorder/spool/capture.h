@@ -21,7 +21,7 @@ enum {
 };
 
 typedef struct {
-    bool traces_cuda, traces_whole_graphs, samples_nvml, samples_counters;
+    bool traces_cuda, traces_whole_graphs, samples_nvml, samples_counters, captures_stacks;
     int64_t counter_interval_ns;
     int64_t hang_timeout_ns;       /* 0 for none */
     int64_t delay_ns, duration_ns; /* 0 for none */

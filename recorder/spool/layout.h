@@ -3,6 +3,7 @@
  *     TRACE-spool/control    one spool_control, mapped by everyone
  *                 N.events   per process: a spool_header, then blocks of records
  *                 N.names    per process: definitions of names and arenas, only appended
+ *                 PID.*torch*  what recorder/python/sitecustomize.py leaves
  *
  * A block has one owner at a time:
  *

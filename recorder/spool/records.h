@@ -72,6 +72,7 @@ typedef union {
 typedef enum {
     NAME_PLAIN,
     NAME_SYMBOL, /* to be demangled */
+    NAME_STACK,  /* to be symbolised */
     NAME_CALL    /* to lose its version suffix */
 } name_form;
 

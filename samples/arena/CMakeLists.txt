@@ -1,5 +1,9 @@
-find_library(CSV_LIBRARY csv REQUIRED)
-find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+find_library(CSV_LIBRARY csv)
+find_path(CSV_INCLUDE_DIR csv.h)
+if(NOT CSV_LIBRARY OR NOT CSV_INCLUDE_DIR)
+    message(STATUS "No libcsv: building without the arena sample")
+    return()
+endif()
 
 add_executable(warplog-sample-arena allocator.c main.c request_file.c server.c)
 target_include_directories(warplog-sample-arena SYSTEM PRIVATE ${CSV_INCLUDE_DIR})

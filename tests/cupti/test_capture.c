@@ -144,6 +144,15 @@ static void memory_becomes_arenas(void **state) {
                "1|opaque");
 }
 
+static void allocations_get_the_stacks_of_their_calls(void **state) {
+    (void)state;
+    record("--stacks", "memory");
+    assert_sql("t.db",
+               "SELECT action, count(*), sum(stack LIKE '% main%' AND stack NOT LIKE '%libcupti%') "
+               "FROM arena_events WHERE name = 'device heap' GROUP BY 1",
+               "alloc|2|1\nfail|3|3\nfree|1|null");
+}
+
 static void check_graph(const char *busy) {
     assert_sql("t.db", "SELECT name, count(*), sum(operations) FROM graph_launches GROUP BY 1",
                "decode|3|15");
@@ -240,6 +249,7 @@ int main(void) {
         SCRATCH_TEST(a_forked_child_leaves_cupti_alone),
         SCRATCH_TEST(a_tool_that_takes_the_buffers_is_named),
         SCRATCH_TEST(memory_becomes_arenas),
+        SCRATCH_TEST(allocations_get_the_stacks_of_their_calls),
         SCRATCH_TEST(nodes_keep_their_ranges_even_from_before_the_window),
         SCRATCH_TEST(whole_graphs_count_once_and_as_busy_time),
         SCRATCH_TEST(the_profiler_api_opens_the_window),

@@ -23,7 +23,7 @@ static const char *const range_kinds[] = {"",      "range",       "async_range",
 static const char *const actions[] = {
     "free",    "alloc",      "fail",     "reserve",      "release", "resize",     "capacity",
     "reset",   "checkpoint", "rollback", "defrag_begin", "move",    "defrag_end", "destroy",
-    "inherit", "extent",     NULL};
+    "inherit", "extent", "label",     NULL};
 static const char *const layouts[] = {"contiguous", "paged", "opaque", NULL};
 static const char *const graph_sources[] = {"program", "whole", NULL};
 

@@ -12,6 +12,7 @@
 #define WARPLOG_ANALYZER_IMPORT_SNAPSHOT_SNAPSHOT_H
 
 #include "analyzer/import/snapshot/pickle.h"
+#include "base/map.h"
 #include "store/store.h"
 
 typedef enum {
@@ -62,7 +63,8 @@ typedef struct {
 typedef struct {
     int64_t process;        /* an id in the trace */
     int64_t origin_unix_ns; /* the wall clock at the trace's time 0 */
-    const char *arena_name; /* that the process doesn't have yet */
+    const char *arena_name;
+    map *sequences; /* by device, for a later snapshot that carries on the arena; may be NULL */
 } snapshot_placement;
 
 bool snapshot_read(snapshot *taken, const char *path, pickle_source *source, void *context,

@@ -214,6 +214,15 @@ static bool write_arena(arena_writer *writer) {
     if (history->count > 0) {
         set_clock(writer, &history->items[0]);
     }
+    map *sequences = writer->place->sequences;
+    const int64_t *resumed = sequences ? map_find(sequences, writer->track.device) : NULL;
+    if (resumed != NULL && history->count == 0) {
+        return true;
+    }
+    if (resumed != NULL) {
+        writer->sequence = *resumed;
+        write_plain(writer, ARENA_ACTION_DESTROY, CELL_NULL, CELL_NULL);
+    }
     bool ok = find_first_state(writer) && write_first_state(writer);
     writer->mapped.on_change = write_plain;
     writer->mapped.context = writer;
@@ -225,7 +234,7 @@ static bool write_arena(arena_writer *writer) {
     map_free(&writer->segments);
     map_free(&writer->extents);
     array_free(&writer->mapped.runs);
-    return ok;
+    return ok && (sequences == NULL || set(writer, sequences, writer->track.device, writer->sequence));
 }
 
 static void write_annotations(const snapshot *taken, store *trace,
@@ -261,7 +270,7 @@ bool snapshot_write(const snapshot *taken, store *trace, const snapshot_placemen
                                .track = TRACK_ROW_EMPTY};
         writer.track.kind = TRACK_KIND_OTHER;
         writer.track.process = place->process;
-        writer.track.device = (int64_t)i;
+        writer.track.device = store_value(trace, "SELECT coalesce(min(device), %lld) FROM device_rows WHERE process = %lld AND ordinal = %lld", (long long)i, (long long)place->process, (long long)i);
         ok = device->history.count + device->segments.count == 0 || write_arena(&writer);
     }
     stack_namer_free(&stacks);

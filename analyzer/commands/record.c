@@ -9,7 +9,8 @@
 #include <stdio.h>
 
 static const char OUTCOME[] =
-    "SELECT iif(kind IN ('" PROBLEM_NO_GPU_TRACE "', '" PROBLEM_NO_COUNTERS "', '" PROBLEM_RIVAL "', '" PROBLEM_NO_TORCH_MEMORY
+    "SELECT iif(kind IN ('" PROBLEM_NO_GPU_TRACE "', '" PROBLEM_NO_COUNTERS "', '" PROBLEM_RIVAL
+    "', '" PROBLEM_NO_TORCH_MEMORY
     "'), kind || ': ' || min(detail), printf('%s (%d)', kind, sum(count))) "
     "FROM problems GROUP BY kind UNION ALL "
     "SELECT 'nothing was recorded: the program used neither CUDA, NVTX nor <warplog.h>' "
@@ -69,7 +70,7 @@ int command_record(int count, char **arguments, failure *error) {
                        "trace. Exits with the program's own status.",
         .groups = {{"Options", options},
                    {"CUDA", capture.cuda},
-{"Memory", memory},
+                   {"Memory", memory},
                    {"Window (memory events are always kept)", capture.window}},
         .first_word_ends_options = true,
     };
@@ -81,7 +82,7 @@ int command_record(int count, char **arguments, failure *error) {
         return STATUS_ERROR;
     }
     if (!capture_options_apply(&capture, &settings.capture, error) ||
-(merges_torch && !torch_memory_prepare(settings.capture.captures_stacks, error))) {
+        (merges_torch && !torch_memory_prepare(settings.capture.captures_stacks, error))) {
         return STATUS_ERROR;
     }
     settings.before_finish = merges_torch ? torch_memory_merge : NULL;

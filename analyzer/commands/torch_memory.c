@@ -41,7 +41,8 @@ static bool read_bytes(void *file, void *buffer, size_t capacity, size_t *length
 
 /* Of the processes with that pid, the last. Python need not have loaded the library. */
 static int64_t find_process(store *trace, int64_t pid) {
-    int64_t process = store_value(trace, "SELECT max(id) FROM process_rows WHERE pid = %lld", (long long)pid);
+    int64_t process =
+        store_value(trace, "SELECT max(id) FROM process_rows WHERE pid = %lld", (long long)pid);
     process_row row = PROCESS_ROW_EMPTY;
     row.pid = pid;
     return process == CELL_NULL ? store_add_process(trace, &row) : process;
@@ -56,7 +57,8 @@ static bool merge_file(store *trace, const char *name, FILE *file, snapshot_plac
     }
     if (place->sequences->count > 0) {
         store_problem(trace, "restarts of PyTorch's history", place->process,
-                      "it overflowed between two snapshots; WARPLOG_TORCH_ENTRIES makes it longer", 1);
+                      "it overflowed between two snapshots; WARPLOG_TORCH_ENTRIES makes it longer",
+                      1);
     }
     snapshot taken = {0};
     bool done = snapshot_read(&taken, name, read_bytes, file, error) &&
@@ -99,7 +101,8 @@ void torch_memory_merge(store *trace, const char *spool) {
     if (count <= 0) {
         store_problem(trace, PROBLEM_NO_TORCH_MEMORY, CELL_NULL,
                       "PyTorch never started CUDA, was killed, or ran in a Python that ignores "
-                      "PYTHONPATH", 1);
+                      "PYTHONPATH",
+                      1);
     }
     free(entries);
     map_free(&sequences);

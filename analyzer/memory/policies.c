@@ -1,7 +1,9 @@
 #include "analyzer/memory/policies.h"
 
-policy policy_create(policy_kind kind, uint64_t limit) {
-    return (policy){.kind = kind, .limit = limit, .holes.keeps_sizes = kind != POLICY_FIRST_FIT};
+bool policy_start(policy *self, policy_kind kind, uint64_t limit) {
+    *self = (policy){.kind = kind, .limit = limit, .holes.keeps_sizes = kind != POLICY_FIRST_FIT};
+    self->top = kind == POLICY_BUDDY ? 4 * POLICY_LARGEST : 0;
+    return span_set_add(&self->holes, (span){0, self->top}, EVERYWHERE);
 }
 
 static uint64_t rounded(const policy *self, uint64_t bytes) {
@@ -12,11 +14,7 @@ static uint64_t rounded(const policy *self, uint64_t bytes) {
 static span choose(const policy *self, uint64_t size) {
     span hole = self->kind == POLICY_FIRST_FIT ? span_set_first_fit(&self->holes, size)
                                                : span_set_best_fit(&self->holes, size);
-    if (span_bytes(hole) > 0) {
-        return hole;
-    }
-    uint64_t start = self->kind == POLICY_BUDDY ? (self->top + size - 1) & -size : self->top;
-    return (span){start, start + size};
+    return span_bytes(hole) > 0 ? hole : (span){self->top, self->top + size};
 }
 
 static bool would_compact(const policy *self, span chosen, uint64_t size) {
@@ -115,10 +113,9 @@ bool policy_allocate(policy *self, int64_t id, uint64_t bytes) {
     span taken = {chosen.start, chosen.start + size};
     bool done = self->kind != POLICY_BUDDY ? span_set_remove(&self->holes, taken)
                                            : span_set_remove(&self->holes, chosen) &&
-                                                 add_pieces(self, (span){taken.end, chosen.end}) &&
-                                                 add_pieces(self, (span){self->top, taken.start});
+                                                 add_pieces(self, (span){taken.end, chosen.end});
     self->top = higher(self->top, taken.end);
-    self->high_water = higher(self->high_water, self->top);
+    self->high_water = higher(self->high_water, taken.end);
     self->live_bytes += size;
     return done && remember(self, id, taken.start, size);
 }

@@ -5,9 +5,6 @@
 static const char names[] = "arena policy high_water bytes_moved compactions capacity lower_bound "
                             "failed_request failed_ns failed_bytes failed_tag";
 
-/* Sums of sizes below this can't overflow. */
-#define LARGEST_ADDRESS (UINT64_C(1) << 61)
-
 enum {
     /* Compacting at nearly every request would take quadratic time, so it is given up past this. */
     SPARE_MOVES = 20000000,
@@ -109,11 +106,12 @@ static bool start_policies(subject *own) {
     own->requests = 0;
     own->candidates = calloc(POLICY_COUNT, sizeof *own->candidates);
     int64_t limit = own->capacity > 0 ? own->capacity : own->peak_bytes;
-    for (policy_kind kind = 0; own->candidates != NULL && kind < POLICY_COUNT; kind++) {
-        own->candidates[kind] =
-            (candidate){policy_create(kind, (uint64_t)limit), NONE_FAILED, false};
+    bool done = own->candidates != NULL;
+    for (policy_kind kind = 0; done && kind < POLICY_COUNT; kind++) {
+        own->candidates[kind].failed = NONE_FAILED;
+        done = policy_start(&own->candidates[kind].model, kind, (uint64_t)limit);
     }
-    return own->candidates != NULL;
+    return done;
 }
 
 /* A request that really failed is tried, but takes no room. */
@@ -126,7 +124,7 @@ static bool offer(subject *own, candidate *tried, const arena_state *arena,
         return true;
     }
     if (own->capacity != CELL_NULL && tried->failed.request == CELL_NULL &&
-        (bytes > LARGEST_ADDRESS || policy_probe(model, bytes) > (uint64_t)own->capacity)) {
+        (bytes > POLICY_LARGEST || policy_probe(model, bytes) > (uint64_t)own->capacity)) {
         note_failure(&tried->failed, own->requests, event);
     }
     if (!was_met) {
@@ -135,7 +133,7 @@ static bool offer(subject *own, candidate *tried, const arena_state *arena,
     if (model->live_bytes + bytes > model->limit) {
         model->limit = higher(model->limit, (uint64_t)own->peak_bytes);
     }
-    tried->is_abandoned = model->top + bytes > LARGEST_ADDRESS ||
+    tried->is_abandoned = model->high_water + bytes > POLICY_LARGEST ||
                           model->moved_blocks > SPARE_MOVES + MOVES_PER_REQUEST * own->requests;
     return tried->is_abandoned || policy_allocate(model, arena->newest->ordinal, bytes);
 }

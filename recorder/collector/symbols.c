@@ -69,7 +69,8 @@ static position call_site(Dwarf_Die *unit, Dwarf_Die *inlined) {
 /* Writes the functions that were inlined at the address. Returns where the real one stands. */
 static position write_inlined(FILE *out, Dwfl_Module *module, Dwarf_Addr address) {
     position at = {0};
-    at.source = dwfl_lineinfo(dwfl_module_getsrc(module, address), NULL, &at.line, NULL, NULL, NULL);
+    at.source =
+        dwfl_lineinfo(dwfl_module_getsrc(module, address), NULL, &at.line, NULL, NULL, NULL);
     Dwarf_Addr bias = 0;
     Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
     Dwarf_Die *innermost = NULL;
@@ -123,7 +124,7 @@ static const char *lines_of(symbolizer *self, const char *frame, size_t length) 
 
 /* CUDA's runtime may be linked into the program, where only its functions' names tell it apart. */
 static const char *skip_cuda(char *text) {
-    static const char *const patterns[] = {"libcuda.so*", "libcudart.so*", "libcupti.so*",
+    static const char *const patterns[] = {"libcuda.so*",   "libcudart.so*",   "libcupti.so*",
                                            "* cudaMalloc*", "* cudaHostAlloc", "* nvtxMem*"};
     const char *first = text;
     for (char *line = text, *end; (end = strchr(line, '\n')) != NULL; line = end + 1) {

@@ -40,7 +40,8 @@ void emit_memory(const memory_place *where, int64_t action, int64_t address, int
     event.row.address = address;
     event.row.bytes = bytes;
     event.row.tag = tag != NULL && *tag != '\0' ? warplog_intern(tag) : 0;
-    event.row.stack = action == ARENA_ACTION_ALLOC || action == ARENA_ACTION_FAIL ? where->stack : 0;
+    event.row.stack =
+        action == ARENA_ACTION_ALLOC || action == ARENA_ACTION_FAIL ? where->stack : 0;
     emit_gpu_row(TABLE_ARENA_ROWS, &event, sizeof event, (int)where->device, where->stream,
                  where->thread);
 }
@@ -87,9 +88,13 @@ void decode_memory(const CUpti_ActivityMemory3 *record) {
         return;
     }
     CUpti_ActivityMemoryPoolType pool = record->memoryPoolConfig.memoryPoolType;
-    memory_place where = {
-        family_of(record->memoryKind), (int32_t)record->deviceId, 0, CELL_NULL, call.thread,
-        time_of(record->timestamp), allocation_stack(record->correlationId)};
+    memory_place where = {family_of(record->memoryKind),
+                          (int32_t)record->deviceId,
+                          0,
+                          CELL_NULL,
+                          call.thread,
+                          time_of(record->timestamp),
+                          allocation_stack(record->correlationId)};
     bool is_local_pool = pool == CUPTI_ACTIVITY_MEMORY_POOL_TYPE_LOCAL;
     if (is_local_pool || pool == CUPTI_ACTIVITY_MEMORY_POOL_TYPE_IMPORTED) {
         where.family = is_local_pool ? LOCAL_POOL : "imported pool";
@@ -119,8 +124,13 @@ void decode_pool(const CUpti_ActivityMemoryPool2 *record) {
     if (record->memoryPoolType != CUPTI_ACTIVITY_MEMORY_POOL_TYPE_LOCAL) {
         return;
     }
-    memory_place where = {LOCAL_POOL, (int32_t)record->deviceId, record->address, CELL_NULL,
-                          CELL_NULL,  time_of(record->timestamp), 0};
+    memory_place where = {LOCAL_POOL,
+                          (int32_t)record->deviceId,
+                          record->address,
+                          CELL_NULL,
+                          CELL_NULL,
+                          time_of(record->timestamp),
+                          0};
     bool ends =
         record->memoryPoolOperationType == CUPTI_ACTIVITY_MEMORY_POOL_OPERATION_TYPE_DESTROYED;
     if (ends) {

@@ -114,7 +114,8 @@ void memory_after_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     bool has_failed = result == CUDA_ERROR_OUT_OF_MEMORY && allocates(id);
     warplog_name stack = allocates(id) || id == CUPTI_DRIVER_TRACE_CBID_cuMemMap ? stack_here() : 0;
     if (stack != 0) {
-        atomic_store(&stacks[call->correlationId % COUNT_OF(stacks)], (uint64_t)call->correlationId << 32 | stack);
+        atomic_store(&stacks[call->correlationId % COUNT_OF(stacks)],
+                     (uint64_t)call->correlationId << 32 | stack);
     }
     if (!has_failed &&
         (result != CUDA_SUCCESS || call_role_of(CUPTI_CB_DOMAIN_DRIVER_API, id) != CALL_MAPPING)) {
@@ -122,7 +123,8 @@ void memory_after_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     }
     pthread_mutex_lock(&capture.lock);
     memory_place where = {
-        DEVICE_HEAP, device_of_context(call->contextUid), 0, CELL_NULL, THIS_THREAD, warplog_now(), stack};
+        DEVICE_HEAP, device_of_context(call->contextUid), 0, CELL_NULL, THIS_THREAD, warplog_now(),
+        stack};
     if (has_failed) {
         record_failure(where, id, call);
     } else {

@@ -9,9 +9,13 @@ void report_unknown_arena(warplog_arena arena) {
 }
 
 /* Apart, so that requests without stacks save no registers for it. */
-__attribute__((cold, noinline)) static void emit_with_stack(warplog_arena arena, unsigned action, uint64_t address, uint64_t bytes, uint64_t tag, const uint64_t *details) {
+__attribute__((cold, noinline)) static void emit_with_stack(warplog_arena arena, unsigned action,
+                                                            uint64_t address, uint64_t bytes,
+                                                            uint64_t tag, const uint64_t *details) {
     uint64_t labels = (uint64_t)stack_here() << 32 | tag;
-    emit_arena_event(arena, action, ARENA_STREAM, (arena_event){address, bytes, labels, details ? details[0] : NOT_GIVEN, details ? details[1] : NOT_GIVEN});
+    emit_arena_event(arena, action, ARENA_STREAM,
+                     (arena_event){address, bytes, labels, details ? details[0] : NOT_GIVEN,
+                                   details ? details[1] : NOT_GIVEN});
 }
 
 void warplog_arena_alloc(warplog_arena arena, uint64_t address, uint64_t bytes, warplog_name tag) {
@@ -26,7 +30,8 @@ void warplog_arena_alloc(warplog_arena arena, uint64_t address, uint64_t bytes, 
 void warplog_arena_alloc_detailed(warplog_arena arena, uint64_t address, uint64_t bytes,
                                   warplog_name tag, uint64_t requested_bytes, int64_t stream) {
     if (is_recording() && captures_stacks()) {
-        emit_with_stack(arena, ARENA_ACTION_ALLOC, address, bytes, tag, (const uint64_t[]){requested_bytes, (uint64_t)stream});
+        emit_with_stack(arena, ARENA_ACTION_ALLOC, address, bytes, tag,
+                        (const uint64_t[]){requested_bytes, (uint64_t)stream});
         return;
     }
     emit_arena_event(arena, ARENA_ACTION_ALLOC, ARENA_STREAM,

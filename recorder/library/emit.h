@@ -23,7 +23,7 @@ typedef struct {
      * that threads hold. */
     _Atomic uint32_t generation;
     _Atomic bool ticks_are_cycles;
-    _Atomic bool traces_cuda;       /* CUPTI is recording calls and GPU work */
+    _Atomic bool traces_cuda; /* CUPTI is recording calls and GPU work */
     _Atomic bool captures_stacks;
     _Atomic uint32_t watched_range; /* the name of the capture range, or 0 */
     spool_control *_Atomic control;

@@ -41,7 +41,8 @@ static int device_of(uint64_t address) {
     return is_on_device ? ordinal : WARPLOG_HOST;
 }
 
-static nvtxMemHeapHandle_t register_heap(nvtxDomainHandle_t domain, const nvtxMemHeapDesc_t *given) {
+static nvtxMemHeapHandle_t register_heap(nvtxDomainHandle_t domain,
+                                         const nvtxMemHeapDesc_t *given) {
     if (given == NULL || given->type != NVTX_MEM_TYPE_VIRTUAL_ADDRESS || !given->typeSpecificDesc) {
         return NVTX_MEM_HEAP_HANDLE_NO_TOOL;
     }
@@ -101,7 +102,8 @@ static warplog_arena arena_at(const void *pointer) {
         }
     }
     if (smallest == NULL && outside_heaps == 0) {
-        outside_heaps = warplog_arena_create_with_layout("NVTX regions", WARPLOG_HOST, WARPLOG_OPAQUE);
+        outside_heaps =
+            warplog_arena_create_with_layout("NVTX regions", WARPLOG_HOST, WARPLOG_OPAQUE);
     }
     warplog_arena arena = smallest ? smallest->arena : outside_heaps;
     library_unlock();
@@ -113,9 +115,11 @@ static const void *element(const void *elements, size_t size, size_t index) {
     return (const char *)elements + size * index;
 }
 
-static void register_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsRegisterBatch_t *batch) {
+static void register_regions(nvtxDomainHandle_t domain,
+                             const nvtxMemRegionsRegisterBatch_t *batch) {
     (void)domain;
-    bool is_usable = batch && batch->regionType == NVTX_MEM_TYPE_VIRTUAL_ADDRESS && batch->regionDescElements;
+    bool is_usable =
+        batch && batch->regionType == NVTX_MEM_TYPE_VIRTUAL_ADDRESS && batch->regionDescElements;
     for (size_t index = 0; is_usable && index < batch->regionCount; index++) {
         const nvtxMemVirtualRangeDesc_t *range =
             element(batch->regionDescElements, batch->regionDescElementSize, index);
@@ -128,7 +132,8 @@ static void register_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsRegi
 
 static void resize_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsResizeBatch_t *batch) {
     (void)domain;
-    bool is_usable = batch && batch->regionType == NVTX_MEM_TYPE_VIRTUAL_ADDRESS && batch->regionDescElements;
+    bool is_usable =
+        batch && batch->regionType == NVTX_MEM_TYPE_VIRTUAL_ADDRESS && batch->regionDescElements;
     for (size_t index = 0; is_usable && index < batch->regionDescCount; index++) {
         const nvtxMemVirtualRangeDesc_t *range =
             element(batch->regionDescElements, batch->regionDescElementSize, index);
@@ -138,10 +143,12 @@ static void resize_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsResize
     }
 }
 
-static void unregister_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsUnregisterBatch_t *batch) {
+static void unregister_regions(nvtxDomainHandle_t domain,
+                               const nvtxMemRegionsUnregisterBatch_t *batch) {
     (void)domain;
     for (size_t index = 0; batch && batch->refElements && index < batch->refCount; index++) {
-        const nvtxMemRegionRef_t *reference = element(batch->refElements, batch->refElementSize, index);
+        const nvtxMemRegionRef_t *reference =
+            element(batch->refElements, batch->refElementSize, index);
         warplog_arena_free(arena_at(reference->pointer), (uintptr_t)reference->pointer);
     }
 }
@@ -149,7 +156,8 @@ static void unregister_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsUn
 static void name_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsNameBatch_t *batch) {
     (void)domain;
     for (size_t index = 0; batch && batch->regionElements && index < batch->regionCount; index++) {
-        const nvtxMemRegionNameDesc_t *given = element(batch->regionElements, batch->regionElementSize, index);
+        const nvtxMemRegionNameDesc_t *given =
+            element(batch->regionElements, batch->regionElementSize, index);
         emit_arena_event(arena_at(given->region.pointer), ARENA_ACTION_LABEL, ARENA_LABELS,
                          (arena_event){.address = (uintptr_t)given->region.pointer,
                                        .bytes = NOT_GIVEN,
@@ -158,14 +166,17 @@ static void name_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsNameBatc
 }
 
 /* The conditional makes the compiler check each function against NVTX's own declaration. */
-#define HOOK(name, function) slots[NVTX3EXT_CBID_##name] = (intptr_t)(1 ? (function) : (__typeof__(name) *)NULL)
+#define HOOK(name, function)                                                                       \
+    slots[NVTX3EXT_CBID_##name] = (intptr_t)(1 ? (function) : (__typeof__(name) *)NULL)
 
-__attribute__((visibility("default"))) int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *module);
+__attribute__((visibility("default"))) int
+InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *module);
 
 /* Every extension comes here. NVTX switches off the functions that are left unset. */
 int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *module) {
     if (module->moduleId == NVTX_EXT_MODULEID_MEM && module->compatId == NVTX_EXT_COMPATID_MEM &&
-        module->segmentsCount > 0 && module->segments->slotCount > NVTX3EXT_CBID_nvtxMemRegionsName) {
+        module->segmentsCount > 0 &&
+        module->segments->slotCount > NVTX3EXT_CBID_nvtxMemRegionsName) {
         intptr_t *slots = module->segments->functionSlots;
         HOOK(nvtxMemHeapRegister, register_heap);
         HOOK(nvtxMemHeapUnregister, unregister_heap);

@@ -24,11 +24,14 @@ static void check_report(const char *report, const char *const *columns, const c
     const char *checks = "''";
     for (; *columns != NULL; columns++) {
         double expected = booked(books, *columns);
-        const char *agrees = isnan(expected) ? format_text("%s IS NULL", *columns)
-                                             : format_text("abs(%s - %.9f) < 1e-8", *columns, expected);
+        const char *agrees = isnan(expected)
+                                 ? format_text("%s IS NULL", *columns)
+                                 : format_text("abs(%s - %.9f) < 1e-8", *columns, expected);
         checks = format_text("%s || iif(%s, '', '%s differs. ')", checks, agrees, *columns);
     }
-    assert_report(report, format_text("SELECT %s, (SELECT count(*) FROM warnings) FROM report", checks), "|0");
+    assert_report(report,
+                  format_text("SELECT %s, (SELECT count(*) FROM warnings) FROM report", checks),
+                  "|0");
 }
 
 /* Returns the sample's bookkeeping, after checking that both reports agree with it. */
@@ -41,10 +44,14 @@ static const char *record_and_compare(const char *arguments, int status) {
 
 static void check_simulation(const char *policy, const char *books) {
     const char *row = format_text("%.0f|%.0f|%.0f|%s", booked(books, "high_water"),
-        booked(books, "total_bytes_moved"), booked(books, "total_cycles"),
-        booked(books, "failed_allocations") > 0 ? format_text("%.0f", booked(books, "total_allocations") + 1) : "null");
+                                  booked(books, "total_bytes_moved"), booked(books, "total_cycles"),
+                                  booked(books, "failed_allocations") > 0
+                                      ? format_text("%.0f", booked(books, "total_allocations") + 1)
+                                      : "null");
     assert_report("what-if t.db",
-                  format_text("SELECT simulated, high_water, bytes_moved, compactions, failed_request FROM report WHERE policy IN ('real', '%s')", policy),
+                  format_text("SELECT simulated, high_water, bytes_moved, compactions, "
+                              "failed_request FROM report WHERE policy IN ('real', '%s')",
+                              policy),
                   format_text("0|%s\n1|%s", row, row));
 }
 
@@ -89,22 +96,28 @@ static void each_kind_of_failure_gets_its_verdict(void **state) {
 
 static void only_an_unhealthy_run_has_findings(void **state) {
     (void)state;
-    static const char findings[] = "SELECT report, name, value FROM report WHERE figure IN ('verdict', 'bytes_per_run')";
+    static const char findings[] =
+        "SELECT report, name, value FROM report WHERE figure IN ('verdict', 'bytes_per_run')";
     record_sample("--scale 64 --retry", 0);
     assert_report("summary t.db", findings, "");
     record_sample("--scale 64 --leak 8K", 1);
     assert_report("summary t.db", findings, "oom|pool|leaking\nleaks|history / pool|8192");
     record_sample("--scale 64 --leak 1K --neighbour 1M --capacity 16M", 0);
-    assert_report("leaks t.db", "SELECT name, bytes_per_run FROM report", "history|1024\nsession cache|0\nweights|0\nindex|0");
+    assert_report("leaks t.db", "SELECT name, bytes_per_run FROM report",
+                  "history|1024\nsession cache|0\nweights|0\nindex|0");
 }
 
 static void what_if_reproduces_the_samples_own_policy(void **state) {
     (void)state;
     check_simulation("best fit with compaction", record_sample("--scale 64", 0));
     check_simulation("best fit", record_sample("--scale 64 --no-compaction", 1));
-    check_simulation("first fit", record_sample("--scale 64 --no-compaction --policy first-fit --capacity 20M", 0));
+    check_simulation(
+        "first fit",
+        record_sample("--scale 64 --no-compaction --policy first-fit --capacity 20M", 0));
     /* A prediction from the roomy run, and then the run that it predicts. */
-    const char *predicted = query_report("what-if t.db --capacity 11MiB", "SELECT failed_request - 1 FROM report WHERE policy = 'first fit'");
+    const char *predicted =
+        query_report("what-if t.db --capacity 11MiB",
+                     "SELECT failed_request - 1 FROM report WHERE policy = 'first fit'");
     const char *books = record_sample("--scale 64 --no-compaction --policy first-fit", 1);
     assert_string_equal(predicted, format_text("%.0f", booked(books, "total_allocations")));
 }
@@ -112,7 +125,8 @@ static void what_if_reproduces_the_samples_own_policy(void **state) {
 static void only_cycles_that_made_room_were_needed(void **state) {
     (void)state;
     record_sample("--scale 64", 0);
-    assert_report("cycles t.db", "SELECT needed, needed_by FROM report", "1|activations\n1|activations");
+    assert_report("cycles t.db", "SELECT needed, needed_by FROM report",
+                  "1|activations\n1|activations");
     record_sample("--scale 64 --capacity 20M --compact-every 50", 0);
     assert_report("cycles t.db", "SELECT count(*), sum(needed) FROM report", "8|0");
 }

@@ -10,12 +10,6 @@ int run_layouts(const struct CMUnitTest *tests, size_t count) {
     return failed + _cmocka_run_group_tests("packed", tests, count, NULL, NULL);
 }
 
-void need_program(const char *name) {
-    if (access(format_text("%s/tests/bin/%s", BUILD_DIR, name), X_OK) != 0) {
-        skip();
-    }
-}
-
 void assert_finished(const char *path) {
     one_layout_only();
     assert_string_equal(run_ok("warplog sql '%s' --format csv \"SELECT value, integrity_check FROM "

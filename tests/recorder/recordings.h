@@ -13,8 +13,6 @@
 #define run_on_both_layouts(tests) run_layouts((tests), sizeof(tests) / sizeof((tests)[0]))
 int run_layouts(const struct CMUnitTest *tests, size_t count);
 
-/* Skips the test where that test program was not built. */
-void need_program(const char *name);
 /* Opens the trace as a user would, which recovers it, and checks that it is whole and alone. */
 void assert_finished(const char *path);
 /* The counter "count" has 0, 1, 2… up to `attempted` once each, but for those counted as dropped.

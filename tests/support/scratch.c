@@ -152,3 +152,9 @@ void check_error(const char *command, const char *part, const char *file, int li
     }
     check_contains(result.err, part, file, line);
 }
+
+void need_program(const char *name) {
+    if (run_command("command -v '%s'", name).status != 0) {
+        skip();
+    }
+}

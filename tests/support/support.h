@@ -47,6 +47,8 @@ typedef struct {
 /* Each takes a shell command. run_ok expects status 0 and returns stdout. */
 command_result run_command(const char *format, ...) PRINTF_LIKE;
 const char *run_ok(const char *format, ...) PRINTF_LIKE;
+/* Skips the test where that program was not built or installed. */
+void need_program(const char *name);
 
 /* Both of these repeat themselves on a twin of each finished trace in the other layout, and fail
  * unless the results are equal. SQL that writes, or asks about the file itself, runs once. */

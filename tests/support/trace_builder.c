@@ -21,9 +21,9 @@ struct trace_builder {
 static const char *const range_kinds[] = {"",      "range",       "async_range", "run",
                                           "stage", "async_stage", NULL};
 static const char *const actions[] = {
-    "free",    "alloc",      "fail",     "reserve",      "release", "resize",     "capacity",
-    "reset",   "checkpoint", "rollback", "defrag_begin", "move",    "defrag_end", "destroy",
-    "inherit", "extent", "label",     NULL};
+    "free",       "alloc",   "fail",       "reserve",  "release",      "resize",
+    "capacity",   "reset",   "checkpoint", "rollback", "defrag_begin", "move",
+    "defrag_end", "destroy", "inherit",    "extent",   "label",        NULL};
 static const char *const layouts[] = {"contiguous", "paged", "opaque", NULL};
 static const char *const graph_sources[] = {"program", "whole", NULL};
 

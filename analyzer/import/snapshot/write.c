@@ -25,7 +25,7 @@ typedef struct {
      * negative, in the final state. */
     map blocks, segments;
     mapped_runs mapped;
-    map extents;    /* by the place of an allocation in the history that is live at the end */
+    map extents; /* by the place of an allocation in the history that is live at the end */
     int64_t disagreements;
 } arena_writer;
 
@@ -234,7 +234,8 @@ static bool write_arena(arena_writer *writer) {
     map_free(&writer->segments);
     map_free(&writer->extents);
     array_free(&writer->mapped.runs);
-    return ok && (sequences == NULL || set(writer, sequences, writer->track.device, writer->sequence));
+    return ok &&
+           (sequences == NULL || set(writer, sequences, writer->track.device, writer->sequence));
 }
 
 static void write_annotations(const snapshot *taken, store *trace,
@@ -270,7 +271,10 @@ bool snapshot_write(const snapshot *taken, store *trace, const snapshot_placemen
                                .track = TRACK_ROW_EMPTY};
         writer.track.kind = TRACK_KIND_OTHER;
         writer.track.process = place->process;
-        writer.track.device = store_value(trace, "SELECT coalesce(min(device), %lld) FROM device_rows WHERE process = %lld AND ordinal = %lld", (long long)i, (long long)place->process, (long long)i);
+        writer.track.device = store_value(trace,
+                                          "SELECT coalesce(min(device), %lld) FROM device_rows "
+                                          "WHERE process = %lld AND ordinal = %lld",
+                                          (long long)i, (long long)place->process, (long long)i);
         ok = device->history.count + device->segments.count == 0 || write_arena(&writer);
     }
     stack_namer_free(&stacks);

@@ -3,7 +3,8 @@
 
 namespace model {
 
-inline __attribute__((always_inline)) void take(warplog_arena arena, uint64_t address, uint64_t bytes) {
+inline __attribute__((always_inline)) void take(warplog_arena arena, uint64_t address,
+                                                uint64_t bytes) {
     warplog_arena_alloc(arena, address, bytes, 0);
     __asm__ volatile(""); // keeps the call from becoming a jump
 }

@@ -43,14 +43,24 @@ def record_history(enabled="all", context="all", stacks="all", max_entries=sys.m
     state.history = collections.deque(maxlen=max_entries)
 
 
-def snapshot():
-    segments = [
-        {"device": 0, "address": start, "total_size": SEGMENT, "stream": 0, "blocks": []}
-        for start in range(BASE, BASE + state.segments * SEGMENT, SEGMENT)
+def describe_segment(start):
+    used = {a: block for a, block in state.blocks.items() if start <= a < start + SEGMENT}
+    edges = sorted({start, start + SEGMENT, *used, *(a + size for a, (size, _) in used.items())})
+    blocks = [
+        {
+            "address": address,
+            "size": end - address,
+            "requested_size": end - address,
+            "state": "active_allocated" if address in used else "inactive",
+            "frames": used[address][1] if address in used else [],
+        }
+        for address, end in zip(edges, edges[1:])
     ]
-    for address, (size, frames) in sorted(state.blocks.items()):
-        block = {"address": address, "size": size, "requested_size": size, "frames": frames}
-        segments[(address - BASE) // SEGMENT]["blocks"].append({**block, "state": "active_allocated"})
+    return {"device": 0, "address": start, "total_size": SEGMENT, "stream": 0, "blocks": blocks}
+
+
+def snapshot():
+    segments = [describe_segment(BASE + index * SEGMENT) for index in range(state.segments)]
     traces = [list(state.history)]
     return {"segments": segments, "device_traces": traces, "external_annotations": annotations[:]}
 

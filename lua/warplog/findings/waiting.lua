@@ -35,10 +35,11 @@ function waiting.where(trace, points)
 end
 
 local IS_TINY = [[
-coalesce(pageable_bytes <= $tiny OR (previous_pageable_bytes <= $tiny AND start_ns - previous_end_ns <= $latency), 0) AS is_tiny]]
+coalesce(pageable_bytes <= $tiny OR previous_pageable_bytes <= $tiny AND start_ns - previous_end_ns <= $latency,
+  0) AS is_tiny]]
 
 -- Had the thread not waited, it would have made each later launch that much sooner.
-local STAKE = "min(late_ns, waited_ns) AS stake_ns"
+local STAKE = "min(late_ns, coalesce(waited_ns, late_ns)) AS stake_ns"
 
 --- A row per blocking call that drained a queue, with the late launches up to the thread's next one.
 ---@param trace warplog.Trace
@@ -78,29 +79,37 @@ local function drains(trace, latency)
   return trace:gather({ from = of_calls, where = "drained", keep = keep })
 end
 
-local DRAINS = [[
-SELECT is_tiny, count, waited_ns, late_ns, stake_ns FROM %s WHERE count >= %d ORDER BY is_tiny]]
-
 local DRAINED = "%d %s drained the queue, blocking the host for %s. Launches were then late by %s.%s"
+
+-- By `is_tiny`.
+local DRAINS = {
+  [0] = {
+    finding = "synchronizes that drain the queue",
+    calls = "synchronizing calls",
+    suggestion = "Drop those whose result the host doesn't need yet, order streams with events, "
+      .. "or queue the next work before waiting.",
+  },
+  [1] = {
+    finding = "synchronizes around tiny pageable copies",
+    calls = "synchronizes around pageable copies of 64 KiB or less",
+    suggestion = "Keep these values on the device, or copy them through pinned memory without waiting "
+      .. "(in PyTorch: pin_memory and non_blocking=True, and no .item() in the loop).",
+  },
+}
 
 ---@type warplog.Finder
 function waiting.synchronizes(trace, latency, add)
   local all = drains(trace, latency)
   local totals = trace:statistics({ from = all, by = "is_tiny", sum = { "waited_ns", "late_ns", "stake_ns" } })
-  for row in trace:rows(DRAINS:format(totals, REPEATED)) do
-    local is_tiny = row.is_tiny == 1
+  for row in trace:rows(("SELECT * FROM %s WHERE count >= ?"):format(totals), { REPEATED }) do
     add(row.stake_ns, function()
-      local calls = is_tiny and "synchronizes around pageable copies of 64 KiB or less" or "synchronizing calls"
-      local where =
-        waiting.where(trace, { from = all, where = "is_tiny = " .. row.is_tiny, by = "lane", keep = "stake_ns" })
+      local words, own = DRAINS[row.is_tiny], "is_tiny = " .. row.is_tiny
+      local where = waiting.where(trace, { from = all, where = own, by = "lane", keep = "stake_ns" })
       return {
-        finding = is_tiny and "synchronizes around tiny pageable copies" or "synchronizes that drain the queue",
+        finding = words.finding,
         count = row.count,
-        evidence = DRAINED:format(row.count, calls, duration(row.waited_ns), duration(row.late_ns), where),
-        suggestion = is_tiny
-            and "Keep these values on the device, or copy them through pinned memory without waiting " .. "(in PyTorch: pin_memory and non_blocking=True, and no .item() in the loop)."
-          or "Drop those whose result the host doesn't need yet, order streams with events, "
-            .. "or queue the next work before waiting.",
+        evidence = DRAINED:format(row.count, words.calls, duration(row.waited_ns), duration(row.late_ns), where),
+        suggestion = words.suggestion,
       }
     end)
   end

@@ -55,7 +55,7 @@ static void merge_rows(operation *job, sorter *lefts, sorter *rights, size_t ord
     const operand *left = &job->in[0];
     const operand *right = &job->in[1];
     size_t keys = (size_t)left->count[FIELD_BY];
-    cell latest[MAX_COLUMNS];
+    cell latest[MAX_COLUMNS] = {0};
     bool has_latest = false;
     const cell *ahead = sorter_next(rights);
     for (const cell *row = NULL; (row = sorter_next(lefts)) != NULL;) {

@@ -18,8 +18,8 @@ typedef struct {
     size_t keys, width;
     size_t keep_at, outermost_at, sums_at, sum_count; /* in a result row */
     cell key[MAX_COLUMNS];
-    int64_t now;       /* self time is charged up to here */
-    ARRAY(cell) stack; /* for each open range its result row, its parent fields, and its end */
+    int64_t now;      /* self time is charged up to here */
+    cell_array stack; /* for each open range its result row, its parent fields, and its end */
     size_t stride;
 } nesting;
 
@@ -96,16 +96,14 @@ static void open_range(nesting *state, const cell *row) {
     }
     int64_t end = duration > 0 ? add_clamped(start, duration) : start;
     advance(state, start, duration == CELL_NULL ? start : end - 1);
-    if (!array_reserve(&state->stack, state->stack.count + state->stride)) {
-        spill_fail_memory(state->job->pool);
+    cell *frame = cell_array_extend(&state->stack, state->stride, state->job->pool);
+    if (frame == NULL) {
         return;
     }
-    const cell *parent = top(state);
+    const cell *parent = state->stack.count > state->stride ? frame - state->stride : NULL;
     if (duration == CELL_NULL) {
         end = parent ? end_of(state, parent) : INT64_MAX;
     }
-    cell *frame = state->stack.items + state->stack.count;
-    state->stack.count += state->stride;
     copy_cells(frame, row, state->keys + OUT_DEPTH);
     frame[state->keys + OUT_DEPTH].integer = frame[state->keys + OUT_SELF].integer = 0;
     cell *next = put_field(frame + state->keep_at, ranges, FIELD_KEEP, row);

@@ -77,3 +77,12 @@ void relation_reader_free(relation_reader *reader) {
     free(reader->buffer);
     *reader = (relation_reader){.rows = reader->rows};
 }
+
+cell *cell_array_extend(cell_array *cells, size_t count, spill *pool) {
+    if (!array_reserve(cells, cells->count + count)) {
+        spill_fail_memory(pool);
+        return NULL;
+    }
+    cells->count += count;
+    return cells->items + cells->count - count;
+}

@@ -60,6 +60,11 @@ static inline const cell *relation_next(relation_reader *reader) {
     return row;
 }
 
+typedef ARRAY(cell) cell_array;
+
+/* Room for `count` more cells at the end. NULL when out of memory, which sticks to the pool. */
+cell *cell_array_extend(cell_array *cells, size_t count, spill *pool);
+
 /* For rows, which are too short to be worth a call of memcpy. */
 static inline void copy_cells(cell *to, const cell *from, size_t count) {
     for (size_t i = 0; i < count; i++) {

@@ -193,6 +193,7 @@ static void start_merging(sorter *sorted) {
         run *next = &sorted->runs.items[i];
         next->reader = (relation_reader){.rows = &next->rows, .consumes = true};
         next->head = relation_next(&next->reader);
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers
         if (next->head != NULL && !array_push(&sorted->heap, next)) {
             spill_fail_memory(sorted->pool);
         }

@@ -7,7 +7,7 @@
 typedef struct {
     const operand *in;
     size_t width;
-    ARRAY(cell) cells;
+    cell_array cells;
 } open_rows;
 
 typedef struct {
@@ -73,14 +73,11 @@ static void end_key(splitting *state) {
 }
 
 static void push(splitting *state, open_rows *open, const cell *row, int64_t end) {
-    if (!array_reserve(&open->cells, open->cells.count + open->width)) {
-        spill_fail_memory(state->job->pool);
-        return;
+    cell *held = cell_array_extend(&open->cells, open->width, state->job->pool);
+    if (held != NULL) {
+        copy_cells(held, row, open->width);
+        held[state->keys + 1].integer = end;
     }
-    cell *held = open->cells.items + open->cells.count;
-    open->cells.count += open->width;
-    copy_cells(held, row, open->width);
-    held[state->keys + 1].integer = end;
 }
 
 static void open_range(splitting *state, const cell *row, int64_t start, int64_t duration) {

@@ -15,8 +15,6 @@ enum {
     LEAST_ROWS_FOR_THREADS = 65536
 };
 
-typedef ARRAY(cell) cell_array;
-
 typedef struct group {
     size_t rows;
     cell_array values;

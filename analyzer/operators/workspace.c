@@ -128,6 +128,7 @@ bool workspace_share(const workspace *space, sqlite3 *database) {
 
 static const char *add_entry(workspace *space, workspace_entry *draft, failure *error) {
     workspace_entry *entry = malloc(sizeof *entry);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers
     if (entry == NULL || !array_push(&space->entries, entry)) {
         workspace_drop(draft);
         free(entry);

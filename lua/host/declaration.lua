@@ -55,6 +55,7 @@ local PIVOT = { section = "string", row = "string", column = "string", value = "
 ---@param holds any
 ---@param where string
 ---@param format string
+---@param ... any
 local function demand(holds, where, format, ...)
   if not holds then
     error(where .. ": " .. format:format(...), 0)

@@ -170,7 +170,8 @@ local stage_times = cache(function(trace, found)
     min = "start_ns AS first",
   })
   local keep = { "pipeline", "name", "id", "count", "missing", "total", "counted_ns", "async_ns" }
-  return trace:gather({ from = NUMBERED:format(times), keep = with(keep, "mean", "median", "p99", "min", "max", "stddev") })
+  keep = with(keep, "mean", "median", "p99", "min", "max", "stddev")
+  return trace:gather({ from = NUMBERED:format(times), keep = keep })
 end)
 
 --- The statistics of each stage's durations, with its `id`, the part of the total that is in counted

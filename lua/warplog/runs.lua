@@ -213,13 +213,10 @@ end
 local stages = cache(function(trace, found)
   local columns = { "track", "start_ns", "duration_ns", "depth" }
   local where = window.all(found.kept, window.starts(trace))
-  -- A stage that outlasts the window still needs those inside it, for its own time.
-  local last = window.starts(trace)
-    and trace:value("SELECT max(max(start_ns + duration_ns), window_to()) FROM range_rows")
   local rows = {
     from = "range_rows",
     history = true,
-    where = window.reaches(trace, last),
+    where = window.reaches_ranges(trace), -- a stage needs all those inside it, for its own time
     keep = {
       tracks.lane(trace) .. " AS lane",
       tracks.named(trace, "process"),

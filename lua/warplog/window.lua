@@ -22,6 +22,14 @@ function window.reaches(trace, last)
   return condition:format(last or trace:value("SELECT window_to()"), trace:value("SELECT window_from()"))
 end
 
+--- The same, up to the end of the last range that starts in the window.
+---@param trace warplog.Trace
+---@return string?
+function window.reaches_ranges(trace)
+  local last = "SELECT max(max(start_ns + duration_ns), window_to()) FROM range_rows"
+  return trace:filters().timed and window.reaches(trace, trace:value(last)) or nil
+end
+
 --- Joins conditions, of which any may be nil.
 ---@param ... string?
 ---@return string?

@@ -25,10 +25,27 @@ end)
 
 --- The work that reaches into the window: track, start_ns, duration_ns, correlation, name, graph, kind.
 ---@param trace warplog.Trace
----@param last? integer also the work that starts up to then
 ---@return string
-function work.records(trace, last)
-  return records(trace, window.reaches(trace, last))
+function work.records(trace)
+  return records(trace, window.reaches(trace))
+end
+
+--- Under a time filter, a condition that spares a join the ids that an input cannot match.
+---@param trace warplog.Trace
+---@param input table
+---@return string?
+local function matchable(trace, input)
+  if not trace:filters().timed then
+    return nil
+  end
+  local extremes = trace:statistics({
+    from = input.from,
+    where = input.where,
+    history = input.history,
+    min = "correlation AS least",
+    max = "correlation AS most",
+  })
+  return trace:value("SELECT 'correlation >= ' || least || ' AND correlation <= ' || most FROM " .. extremes) or "0"
 end
 
 --- Adds to each row of an input its `process` and the call with its `correlation`: the `lane` of the
@@ -40,19 +57,20 @@ function work.with_calls(trace, input)
   input.by = { tracks.named(trace, "process"), "correlation" }
   local call =
     { tracks.lane(trace) .. " AS lane", "name AS call_name", "start_ns AS call_ns", "duration_ns AS call_duration_ns" }
-  return trace:join(input, { from = "call_rows", history = true, by = input.by, keep = call })
+  local calls = { from = "call_rows", history = true, where = matchable(trace, input), by = input.by, keep = call }
+  return trace:join(input, calls)
 end
 
 -- Launches that the program timed itself, and that no profiler saw.
-local UNTRACED = [[
-source = 0 AND correlation IS NULL AND launch_ns NOT NULL AND %s]]
+local UNTRACED = "source = 0 AND correlation IS NULL AND launch_ns NOT NULL AND %s"
 
 local launched = cache(function(trace)
   local traced = trace:value(work.exists) == 1
   if not traced and not trace:value("SELECT 1 FROM main.graph_rows") then
     return nil
   end
-  local called = work.with_calls(trace, { from = work.records(trace, math.maxinteger), keep = "duration_ns" })
+  local where = matchable(trace, { from = "call_rows", history = true, where = window.reaches_ranges(trace) })
+  local called = work.with_calls(trace, { from = records(trace, where), keep = "duration_ns" })
   local points = trace:gather(
     { from = called, keep = { "process", "lane", "call_ns AS start_ns", "duration_ns AS gpu_ns" } },
     {

@@ -39,6 +39,8 @@ static void ranges_fold_counters_and_gain_what_their_thread_launched(void **stat
                   "step|2|200|0|321\nstraddles|1|90|0|320\nlayer_1|1|20|0|1\nopen|0|null|1|null");
     assert_report("ranges t.db --exact-names --to 100ns",
                   "SELECT name, gpu_time FROM report WHERE name LIKE 'step%'", "step#1|21");
+    assert_report("ranges t.db --from 20ns --to 21ns", "SELECT name, gpu_time FROM report",
+                  "straddles|320");
     write_trace("t.db", "range 0 100 alone 0");
     assert_report("ranges t.db", "SELECT gpu_time FROM report", "null");
 }

@@ -69,16 +69,16 @@ can_sudo() {
 }
 
 # Programs that Debian lacks. The versions are fixed so that a new release can't fail old code.
-declare -A TOOL_VERSIONS=([lua-language-server]=3.17 [ruff]=0.16 [mypy]=2.3)
+declare -A TOOL_VERSIONS=([lua-language-server]=3.17 [ruff]=0.16 [mypy]=2.3 [pyspark]=4.0)
 
-# install_tool PROGRAM puts one of those on the PATH, from conda-forge.
+# install_tool PROGRAM [PACKAGE…] puts one of those on the PATH, from conda-forge.
 install_tool() {
     local version=${TOOL_VERSIONS[$1]} client
     local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/warplog/$1-$version
     if [[ ! -x $prefix/bin/$1 ]]; then
         if client=$(type -P micromamba || type -P mamba || type -P conda); then
             heading "Installing $1 $version into $prefix"
-            "$client" create -q -y -p "$prefix" -c conda-forge "$1=$version" >/dev/null
+            "$client" create -q -y -p "$prefix" -c conda-forge "$1=$version" "${@:2}" >/dev/null
         elif ! command -v "$1" >/dev/null; then
             die "$1 is missing. Install it, or micromamba to have it fetched from conda-forge."
         fi

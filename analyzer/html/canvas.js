@@ -55,8 +55,10 @@ function ticks(axis, spacing, type) {
 
 function label(pen, text, x, y, align, room = Infinity) {
     pen.textAlign = align;
-    const excess = pen.measureText(text).width / room;
-    pen.fillText(excess > 1 ? text.slice(0, Math.max(text.length / excess - 2, 0)) + '…' : text, x, y);
+    for (let excess; text.length > 1 && (excess = pen.measureText(text).width / room) > 1;) {
+        text = text.slice(0, Math.max(text.length / excess - 2, 0)) + '…';
+    }
+    pen.fillText(text, x, y);
 }
 
 function drawBottomAxis(pen, axis, type, bottom) {

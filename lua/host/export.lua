@@ -76,9 +76,10 @@ local function add_calls(export)
 end
 
 local WORK = [[
-SELECT track, start_ns, duration_ns, name, correlation, graph, %s AS node, %d AS kind, %s AS detail
+SELECT track, start_ns, duration_ns, name, correlation, graph, %s AS node, %d AS kind, %s AS detail,
+  CAST(%s AS INTEGER) AS pageable
 FROM %s WHERE start_ns + duration_ns NOT NULL]]
-local WORK_COLUMNS = { "track", "duration_ns", "name", "correlation", "graph", "node", "detail" }
+local WORK_COLUMNS = { "track", "duration_ns", "name", "correlation", "graph", "node", "detail", "pageable" }
 local CATEGORIES = { "warplog_graph", "kernel", "gpu_memcpy" }
 
 local SHAPE = [[
@@ -89,9 +90,9 @@ SELECT substr(json_object('grid', json_array(grid_x, grid_y, grid_z), 'block', j
 local function add_gpu_work(export)
   local trace = export.trace
   local all = table.concat({
-    WORK:format("NULL", 1, "source", "graph_rows"),
-    WORK:format("node", 2, "shape", "kernel_rows"),
-    WORK:format("node", 3, "bytes", "copy_rows"),
+    WORK:format("NULL", 1, "source", "NULL", "graph_rows"),
+    WORK:format("node", 2, "shape", "NULL", "kernel_rows"),
+    WORK:format("node", 3, "bytes", "pageable", "copy_rows"),
   }, " UNION ALL ")
   local shapes, row_ends = {}, {}
   for row in trace:rows("SELECT * FROM " .. trace:sort({ from = all, by = { "start_ns", "kind" }, keep = WORK_COLUMNS })) do
@@ -103,7 +104,7 @@ local function add_gpu_work(export)
       tid = export.row(track.process, ("%s (%d)"):format(stream, level))
     end
     row_ends[tid] = row.start_ns + row.duration_ns
-    local name, own = export.name(row.name), ('"bytes":%s}'):format(row.detail or "null")
+    local name, own = export.name(row.name), ('"bytes":%s,"pageable":%s}'):format(row.detail or "null", row.pageable or "null")
     if row.kind == 1 then
       own = ('"kind":%d,"name":%s}'):format(row.detail, row.name and name or "null")
       name = row.name and name or '"graph"'

@@ -108,14 +108,22 @@ static const char *query_json(const char *json, const char *sql) {
     return table;
 }
 
-const char *query_report(const char *arguments, const char *sql) {
-    const char *json = run_ok("warplog report %s --format json", arguments);
+/* Status 1 is a gate's verdict, and no error. */
+static const char *run_for_json(const char *arguments) {
+    return run_ok("warplog %s --format json || [ $? = 1 ]", arguments);
+}
+
+const char *query_command(const char *arguments, const char *sql) {
+    const char *json = run_for_json(arguments);
     const char *twins = uses_both_layouts() ? twin_arguments(arguments) : NULL;
-    const char *other =
-        twins ? without_twin_paths(run_ok("warplog report %s --format json", twins)) : json;
+    const char *other = twins ? without_twin_paths(run_for_json(twins)) : json;
     if (strcmp(json, other) != 0) { /* perhaps only in the last digits of a real */
         const char *everything = "SELECT * FROM report; SELECT * FROM warnings";
         check_layouts_agree(arguments, query_json(json, everything), query_json(other, everything));
     }
     return query_json(json, sql);
+}
+
+const char *query_report(const char *arguments, const char *sql) {
+    return query_command(format_text("report %s", arguments), sql);
 }

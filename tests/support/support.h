@@ -58,6 +58,8 @@ const char *query(const char *path, const char *sql);
 /* Runs `warplog report ARGUMENTS --format json`, then `sql` on its tables `report` and `warnings`.
  */
 const char *query_report(const char *arguments, const char *sql);
+/* The same for `warplog ARGUMENTS`. */
+const char *query_command(const char *arguments, const char *sql);
 /* For the rest of a test that damages a trace on purpose. */
 void one_layout_only(void);
 bool uses_both_layouts(void);
@@ -68,6 +70,7 @@ void check_error(const char *command, const char *part, const char *file, int li
 #define assert_sql(path, sql, expected) assert_string_equal(query((path), (sql)), (expected))
 #define assert_report(arguments, sql, expected)                                                    \
     assert_string_equal(query_report((arguments), (sql)), (expected))
+#define assert_command(arguments, sql, expected) assert_string_equal(query_command((arguments), (sql)), (expected))
 #define assert_contains(text, part) check_contains((text), (part), __FILE__, __LINE__)
 /* The command exits with status 2, printing no result and one line that contains `part`. */
 #define assert_error(command, part) check_error((command), (part), __FILE__, __LINE__)

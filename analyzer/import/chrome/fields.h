@@ -55,6 +55,7 @@ typedef enum {
     FIELD_KIND,
     FIELD_RUN,
     FIELD_DEPTH,
+    FIELD_PAGEABLE,
     /* The header's. */
     FIELD_EVENTS,
     FIELD_BASE_TIME,

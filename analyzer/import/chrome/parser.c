@@ -68,6 +68,7 @@ static const known_key argument_keys[] = {
     KEY("kind", FIELD_KIND),
     KEY("run", FIELD_RUN),
     KEY("depth", FIELD_DEPTH),
+    KEY("pageable", FIELD_PAGEABLE),
     {0},
 };
 static const known_key *const keys_by_scope[] = {

@@ -1,0 +1,5 @@
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND AND NOT WARPLOG_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    add_executable(warplog-sample-mpi main.c)
+    target_link_libraries(warplog-sample-mpi PRIVATE warplog::warplog MPI::MPI_C)
+endif()

@@ -16,15 +16,16 @@ int command_check(int count, char **arguments, failure *error) {
     shown.syntax.description =
         "Measures each budget, and exits with 1 if any is breached. A budget file:\n\n"
         "  return {\n"
-        "    { report = \"stages\", where = { name = \"decode\" }, column = \"p99\", max = \"5ms\" },\n"
+        "    { report = \"stages\", where = { name = \"decode\" }, column = \"p99\", max = \"5ms\" "
+        "},\n"
         "    { report = \"arena\", column = \"peak_bytes_allocated\", max_growth = \"2%\" },\n"
         "    { report = \"oom\", max_rows = 0 },\n"
         "  }";
     const char *budgets = reporting_take_name(&shown, &count, arguments);
-    bool done =
-        reporting_parse(&shown, (report_source){budgets ? budgets : "", "check"}, &count, arguments, error) &&
-        ((budgets != NULL && count > 0) ||
-         fail(error, "check takes budgets and a trace: warplog check BUDGET.lua TRACE")) &&
-        reporting_compare(&shown, baseline, arguments, count, error);
+    bool done = reporting_parse(&shown, (report_source){budgets ? budgets : "", "check"}, &count,
+                                arguments, error) &&
+                ((budgets != NULL && count > 0) ||
+                 fail(error, "check takes budgets and a trace: warplog check BUDGET.lua TRACE")) &&
+                reporting_compare(&shown, baseline, arguments, count, error);
     return reporting_end(&shown, done, error);
 }

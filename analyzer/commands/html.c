@@ -9,18 +9,12 @@ static const char *text_of(const char *name) {
 }
 
 int command_html(int count, char **arguments, failure *error) {
-    const char *const head[] = {text_of("head.html"),
-                                "<style>\n",
-                                text_of("page.css"),
-                                "</style>\n<script>\n",
-                                text_of("text.js"),
-                                text_of("canvas.js"),
-                                text_of("charts.js"),
-                                text_of("memory_map.js"),
-                                text_of("timeline.js"),
-                                text_of("page.js"),
-                                "</script>\n",
-                                NULL};
+    const char *const head[] = {text_of("head.html"),   "<style>\n",
+                                text_of("page.css"),    "</style>\n<script>\n",
+                                text_of("text.js"),     text_of("canvas.js"),
+                                text_of("charts.js"),   text_of("memory_map.js"),
+                                text_of("timeline.js"), text_of("page.js"),
+                                "</script>\n",          NULL};
     const document kind = {
         .maker = "page",
         .usage = "html TRACE -o FILE [options]",

@@ -1,4 +1,5 @@
-/* JUnit XML for the rows of `warplog check`: a test case each, which fails where it has a reason. */
+/* JUnit XML for the rows of `warplog check`: a test case each, which fails where it has a reason.
+ */
 #include "analyzer/render/grid.h"
 
 #include <string.h>
@@ -15,7 +16,8 @@ static const char *cell_of(const rendering *job, const grid *cells, const char *
     return found < 0 ? NULL : cells->columns.items[found].cells.items[row];
 }
 
-static void write_cells(const rendering *job, const grid *cells, const char *const *names, size_t row) {
+static void write_cells(const rendering *job, const grid *cells, const char *const *names,
+                        size_t row) {
     const char *separator = "";
     for (; *names != NULL; names++) {
         const char *text = cell_of(job, cells, *names, row);

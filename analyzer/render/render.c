@@ -16,7 +16,8 @@ bool render(output_format format, const rendering *job, failure *error) {
     static bool (*const renderers[])(const rendering *) = {[FORMAT_TABLE] = render_table,
                                                            [FORMAT_CSV] = render_csv,
                                                            [FORMAT_JSON] = render_json,
-                                                           [FORMAT_MARKDOWN] = render_markdown, [FORMAT_JUNIT] = render_junit};
+                                                           [FORMAT_MARKDOWN] = render_markdown,
+                                                           [FORMAT_JUNIT] = render_junit};
     /* A query's error usually shows in its first step, which is thus taken before any output. */
     if (!rowset_peek(job->rows, error)) {
         return false;

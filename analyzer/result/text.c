@@ -14,11 +14,13 @@ static int32_t next_character(const char **text) {
     return length > 0 ? character : -1;
 }
 
-/* Besides control characters, line separators and direction marks rearrange a screen. XML forbids the last two. */
+/* Besides control characters, line separators and direction marks rearrange a screen. XML forbids
+ * the last two. */
 static bool prints(int32_t character) {
     return character >= ' ' && utf8proc_category(character) != UTF8PROC_CATEGORY_CC &&
            !(character >= 0x2028 && character <= 0x202E) &&
-           !(character >= 0x2066 && character <= 0x2069) && character != 0xFFFE && character != 0xFFFF;
+           !(character >= 0x2066 && character <= 0x2069) && character != 0xFFFE &&
+           character != 0xFFFF;
 }
 
 char *text_printable(const char *text) {

@@ -24,7 +24,7 @@ static figure_text scale(double number, double step, const char *const *prefixes
                          const char *suffix) {
     bool is_whole = number == floor(number) && fabs(number) < step;
     while (fabs(number) >= step - 0.5 && prefixes[1] != NULL) {
-        number /= step;
+        number = copysign(fmax(fabs(number) / step, 1), number);
         prefixes++;
     }
     double size = fabs(number);

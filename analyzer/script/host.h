@@ -28,7 +28,8 @@ void queries_push_trace(lua_State *lua, trace *opened, sqlite3 *database, int me
 void output_push(lua_State *lua, const outline *shape, const script_call *call);
 /* Ends that call, after which its `out` reaches nothing. Raises no error. */
 void output_end(lua_State *lua);
-/* (declaration, limit or visitor) -> an `out`, and the table that it fills with rows, `count` and `notes` */
+/* (declaration, limit or visitor) -> an `out`, and the table that it fills with rows, `count` and
+ * `notes` */
 int output_collect(lua_State *lua);
 /* (trace) -> the warnings so far, and those of the trace itself */
 int output_warnings(lua_State *lua);

@@ -99,7 +99,9 @@ static int add_row(lua_State *lua) {
         collect(lua, out, 3);
     } else if (whole_call(lua) != out) {
         return luaL_error(lua, "the report has ended");
-    } else if (out->call.sink.take ? !out->call.sink.take(out->call.sink.context, out->row, &error) : !answer_add(out->call.rows, out->call.trace_index, out->row, &error)) {
+    } else if (out->call.sink.take
+                   ? !out->call.sink.take(out->call.sink.context, out->row, &error)
+                   : !answer_add(out->call.rows, out->call.trace_index, out->row, &error)) {
         return script_raise(lua, &error);
     }
     return 0;
@@ -200,7 +202,8 @@ void output_end(lua_State *lua) {
 
 int output_collect(lua_State *lua) {
     lua_settop(lua, 2);
-    lua_Integer limit = lua_isfunction(lua, 2) ? LUA_MAXINTEGER : luaL_optinteger(lua, 2, LUA_MAXINTEGER);
+    lua_Integer limit =
+        lua_isfunction(lua, 2) ? LUA_MAXINTEGER : luaL_optinteger(lua, 2, LUA_MAXINTEGER);
     declaration read;
     declaration_read(lua, 1, &read);
     push_new(lua, &read.shape)->limit = limit;

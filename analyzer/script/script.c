@@ -63,7 +63,9 @@ static int load(lua_State *lua) {
     static const luaL_Reg natives[] = {{"load", library_load_report},
                                        {"list", library_list_reports},
                                        {"collect", output_collect},
-                                       {"suggest", values_suggest}, {"warnings", output_warnings}, {"json", json_encode},
+                                       {"suggest", values_suggest},
+                                       {"warnings", output_warnings},
+                                       {"json", json_encode},
                                        {0}};
     const request *asked = lua_touserdata(lua, 1);
     lua_settop(lua, 0);

@@ -30,7 +30,8 @@ typedef struct {
 
 /* Interned once, outside the loops. */
 static struct {
-    warplog_name pipeline, expose, render, filter, blur, edges, verify, image, in_flight, edge_pixels;
+    warplog_name pipeline, expose, render, filter, blur, edges, verify, image, in_flight,
+        edge_pixels;
 } names;
 
 static sample_options options;

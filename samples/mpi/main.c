@@ -40,7 +40,8 @@ static double diffuse(void) {
     return heat;
 }
 
-/* The step numbers the collective alike on every rank, which lets `ranks` tell waiting from work. */
+/* The step numbers the collective alike on every rank, which lets `ranks` tell waiting from work.
+ */
 static double total_heat(double heat, int step) {
     double total = 0;
     int64_t start_ns = warplog_now();

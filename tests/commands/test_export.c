@@ -16,12 +16,14 @@ static const char *query_events(const char *sql) {
 
 static void check_round_trip(const char *path) {
     run_ok("warplog export '%s' -o t.json.gz --force && gzip -t t.json.gz && "
-           "warplog import t.json.gz -o again.db --force && warplog import '%s' -o first.db --force || cp '%s' first.db",
+           "warplog import t.json.gz -o again.db --force && warplog import '%s' -o first.db "
+           "--force || cp '%s' first.db",
            path, path, path);
     static const char *const reports[] = {"kernels", "ranges", "copies", "gpu"};
     for (size_t i = 0; i < sizeof reports / sizeof reports[0]; i++) {
         const char *all = "SELECT * FROM report";
-        assert_report(format_text("%s again.db", reports[i]), all, query_report(format_text("%s first.db", reports[i]), all));
+        assert_report(format_text("%s again.db", reports[i]), all,
+                      query_report(format_text("%s first.db", reports[i]), all));
     }
 }
 
@@ -43,20 +45,29 @@ static void has_streams_arrows_and_memory(void **state) {
     (void)state;
     write_trace("t.db", TRACE);
     run_ok("warplog export t.db -o t.json");
-    assert_string_equal(query_events("SELECT k.e ->> 'name', k.e ->> 'dur', m.e -> 'args' ->> 'name' FROM events k JOIN events m ON "
-                                     "m.e ->> 'ph' = 'M' AND m.e ->> 'tid' = k.e ->> 'tid' WHERE k.e ->> 'cat' = 'kernel' ORDER BY 1"),
+    assert_string_equal(query_events("SELECT k.e ->> 'name', k.e ->> 'dur', m.e -> 'args' ->> "
+                                     "'name' FROM events k JOIN events m ON "
+                                     "m.e ->> 'ph' = 'M' AND m.e ->> 'tid' = k.e ->> 'tid' WHERE "
+                                     "k.e ->> 'cat' = 'kernel' ORDER BY 1"),
                         "add|0.101|GPU 1 stream 3\nmul|0.1|GPU 1 stream 3 (2)\n");
-    assert_string_equal(query_events("SELECT a.e ->> 'name', b.e ->> 'name' FROM events a JOIN events b ON a.e ->> 'flow_out' "
-                                     "AND b.e ->> 'flow_in' AND a.e ->> 'bind_id' = b.e ->> 'bind_id'"),
-                        "cudaLaunchKernel|add\n");
-    assert_string_equal(query_events("SELECT max(e -> 'args' ->> 'live bytes') FROM events WHERE e ->> 'name' = 'pool'"), "104\n");
+    assert_string_equal(
+        query_events("SELECT a.e ->> 'name', b.e ->> 'name' FROM events a JOIN events b ON a.e ->> "
+                     "'flow_out' "
+                     "AND b.e ->> 'flow_in' AND a.e ->> 'bind_id' = b.e ->> 'bind_id'"),
+        "cudaLaunchKernel|add\n");
+    assert_string_equal(
+        query_events(
+            "SELECT max(e -> 'args' ->> 'live bytes') FROM events WHERE e ->> 'name' = 'pool'"),
+        "104\n");
 }
 
 static void honours_the_filters_and_harms_no_file(void **state) {
     (void)state;
     write_trace("t.db", TRACE);
     run_ok("warplog export t.db -o t.json --from 240ns --to 450ns");
-    assert_string_equal(query_events("SELECT e ->> 'cat' FROM events WHERE e ->> 'ph' IN ('X', 'B', 'b', 'i')"), "kernel\ngpu_memcpy\n");
+    assert_string_equal(
+        query_events("SELECT e ->> 'cat' FROM events WHERE e ->> 'ph' IN ('X', 'B', 'b', 'i')"),
+        "kernel\ngpu_memcpy\n");
     assert_error("warplog export t.db -o t.json", "--force");
     assert_error("warplog export t.db -o t.db --force", "the trace being read");
     assert_error("warplog export missing.db -o t.json --force", "missing.db");

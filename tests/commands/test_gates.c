@@ -9,9 +9,11 @@ static void write_runs(const char *path, int runs, int decode_ns, int jitter_ns,
     trace_builder *builder = builder_begin(path);
     int length = decode_ns + jitter_ns + 1000;
     for (int run = 0; run < runs; run++) {
-        builder_add(builder, "with domain=video; run %d %d video run=%d", run * length, length, run + 1);
+        builder_add(builder, "with domain=video; run %d %d video run=%d", run * length, length,
+                    run + 1);
         builder_add(builder, "stage %d %d decode 0 %d", run * length, decode_ns, run + 1);
-        builder_add(builder, "stage %d %d jitter 0 %d", run * length + decode_ns, jitter_ns + (run % 2 ? 900 : -900), run + 1);
+        builder_add(builder, "stage %d %d jitter 0 %d", run * length + decode_ns,
+                    jitter_ns + (run % 2 ? 900 : -900), run + 1);
     }
     builder_add(builder, "%s", more);
     builder_finish(builder);
@@ -25,15 +27,18 @@ static void marks_changes_and_sorts_them_by_effect(void **state) {
     (void)state;
     write_runs("a.db", 10, 10000, 1000, "stage 1 9 old 1 1");
     write_runs("b.db", 10, 11000, 1100, "stage 1 5 fresh 1 1");
-    assert_command("diff stages a.db b.db --figure time", "SELECT name, figure, before, after, verdict FROM report",
-                   "video|throughput|83333.3333|76335.8779|worse\nvideo / decode|time|100000|110000|worse\n"
-                   "video / old|time|9|null|vanished\nvideo / fresh|time|null|5|new\n"
-                   "video / jitter|time|10000|11000|noise");
+    assert_command(
+        "diff stages a.db b.db --figure time",
+        "SELECT name, figure, before, after, verdict FROM report",
+        "video|throughput|83333.3333|76335.8779|worse\nvideo / decode|time|100000|110000|worse\n"
+        "video / old|time|9|null|vanished\nvideo / fresh|time|null|5|new\n"
+        "video / jitter|time|10000|11000|noise");
     assert_int_equal(status_of("diff a.db b.db"), 0);
     assert_int_equal(status_of("diff a.db b.db --fail-above 5%"), 1);
     assert_int_equal(status_of("diff stages a.db b.db --fail-above 15%"), 0);
     assert_int_equal(status_of("diff b.db a.db --fail-above 5%"), 0);
-    assert_command("diff " SAMPLES "/slow.lua a.db b.db --limit 10.5us", VERDICTS, "decode|new\nvideo|same");
+    assert_command("diff " SAMPLES "/slow.lua a.db b.db --limit 10.5us", VERDICTS,
+                   "decode|new\nvideo|same");
     assert_error("warplog diff stages a.db b.db --figure nope", "no figure called nope");
     assert_error("warplog diff a.db b.db --per nope", "--per");
     assert_error("warplog diff a.db", "two traces");
@@ -43,13 +48,15 @@ static void takes_less_work_for_no_gain(void **state) {
     (void)state;
     write_runs("a.db", 10, 10000, 1000, "");
     write_runs("b.db", 4, 10000, 1000, "");
-    assert_command("diff stages a.db b.db --figure time", "SELECT figure, before, after, per_unit, verdict FROM report LIMIT 2",
+    assert_command("diff stages a.db b.db --figure time",
+                   "SELECT figure, before, after, per_unit, verdict FROM report LIMIT 2",
                    "throughput|83333.3333|83333.3333|0|same\ntime|10000|10000|1|same");
-    write_file("n.lua", "return { columns = {{name='n', type='integer', better='lower'}}, run = function(trace, _, out)"
+    write_file("n.lua", "return { columns = {{name='n', type='integer', better='lower'}}, run = "
+                        "function(trace, _, out)"
                         " out:row({ n = trace:value('SELECT count(*) FROM ranges') }) end }");
     assert_command("diff n.lua a.db b.db", VERDICTS, "|unknown");
-    assert_command("diff ranges a.db b.db --per jitter --row decode --figure total", "SELECT name, after FROM report",
-                   "jitter|83333.3333\ndecode|10000");
+    assert_command("diff ranges a.db b.db --per jitter --row decode --figure total",
+                   "SELECT name, after FROM report", "jitter|83333.3333\ndecode|10000");
 }
 
 static void takes_losses_for_no_gain(void **state) {
@@ -61,10 +68,13 @@ static void takes_losses_for_no_gain(void **state) {
 
     write_runs("b.db", 10, 5000, 1000, "");
     assert_command("diff a.db b.db", "SELECT verdict FROM report LIMIT 1", "better");
-    run_ok("mkdir before after; cp a.db before/0.db; cp a.db before/1.db; cp b.db after/0.db; for path in */*.db; do "
+    run_ok("mkdir before after; cp a.db before/0.db; cp a.db before/1.db; cp b.db after/0.db; for "
+           "path in */*.db; do "
            "sqlite3 $path \"UPDATE process_rows SET rank = $(basename $path .db)\"; done");
-    assert_command("diff before after", "SELECT (SELECT count(*) FROM report WHERE verdict = 'better'), text FROM warnings",
-                   "0|AFTER is incomplete, so nothing counts as a gain: it lacks rank 1");
+    assert_command(
+        "diff before after",
+        "SELECT (SELECT count(*) FROM report WHERE verdict = 'better'), text FROM warnings",
+        "0|AFTER is incomplete, so nothing counts as a gain: it lacks rank 1");
     assert_int_equal(status_of("diff before after --fail-above 5%"), 1);
 }
 
@@ -76,7 +86,8 @@ static void learns_the_noise_from_repeats(void **state) {
         write_runs(format_text("after/%d.db", repeat), 10, 10000 + 1000 * repeat, 1000, "");
     }
     const char *sql = "SELECT verdict FROM report";
-    assert_command("diff stages before/0.db after/0.db --row decode --figure median", sql, "worse\nworse");
+    assert_command("diff stages before/0.db after/0.db --row decode --figure median", sql,
+                   "worse\nworse");
     assert_command("diff stages before after --row decode --figure median", sql, "noise\nnoise");
 }
 
@@ -84,22 +95,30 @@ static void measures_each_budget(void **state) {
     (void)state;
     write_runs("a.db", 10, 10000, 1000, "");
     write_runs("b.db", 5, 11000, 1000, "");
-    write_file("b.lua", "return {\n"
-                        "{ report = 'stages', where = { name = 'decode' }, column = 'p99', max = '11us', args = { skip_runs = 3 } },\n"
-                        "{ report = 'stages', where = { name = 'decode' }, column = 'time', max_growth = '5%' },\n"
-                        "{ report = 'pipeline', column = 'runs_per_second', min = 100, max_drop = 0.1 },\n"
-                        "{ report = 'pipeline', column = 'gpu_time', max = '1s' },\n"
-                        "{ name = '<none> & \"more\"', report = 'kernels', column = 'total', max = 1 },\n"
-                        "{ report = 'oom', max_rows = 0 } }");
-    assert_command("check b.lua b.db --baseline a.db", "SELECT status, round(value), round(\"limit\"), reason FROM report",
-                   "pass|null|null|null\npass|null|null|null\npass|11000|11000|null\n"
-                   "FAIL|55000|52500|55.0 µs is above 52.5 µs.\npass|76923|100|null\npass|76923|75000|null\n"
-                   "FAIL|null|1e+09|The figure was not measured.\nFAIL|null|null|It matches no row.\npass|0|0|null");
+    write_file(
+        "b.lua",
+        "return {\n"
+        "{ report = 'stages', where = { name = 'decode' }, column = 'p99', max = '11us', args = { "
+        "skip_runs = 3 } },\n"
+        "{ report = 'stages', where = { name = 'decode' }, column = 'time', max_growth = '5%' },\n"
+        "{ report = 'pipeline', column = 'runs_per_second', min = 100, max_drop = 0.1 },\n"
+        "{ report = 'pipeline', column = 'gpu_time', max = '1s' },\n"
+        "{ name = '<none> & \"more\"', report = 'kernels', column = 'total', max = 1 },\n"
+        "{ report = 'oom', max_rows = 0 } }");
+    assert_command(
+        "check b.lua b.db --baseline a.db",
+        "SELECT status, round(value), round(\"limit\"), reason FROM report",
+        "pass|null|null|null\npass|null|null|null\npass|11000|11000|null\n"
+        "FAIL|55000|52500|55.0 µs is above 52.5 µs.\npass|76923|100|null\npass|76923|75000|null\n"
+        "FAIL|null|1e+09|The figure was not measured.\nFAIL|null|null|It matches no "
+        "row.\npass|0|0|null");
     command_result junit = run_command("warplog check b.lua b.db --baseline a.db --format junit");
     assert_int_equal(junit.status, 1);
     assert_contains(junit.out, "tests=\"9\" failures=\"3\"");
-    assert_contains(junit.out, "name=\"&#60;none&#62; &#38; &#34;more&#34;, max\"><failure message=\"It matches no row.\"/>");
-    assert_contains(run_command("warplog check b.lua b.db --baseline a.db --format markdown").out, "| FAIL | stages (name = decode): time |");
+    assert_contains(junit.out, "name=\"&#60;none&#62; &#38; &#34;more&#34;, max\"><failure "
+                               "message=\"It matches no row.\"/>");
+    assert_contains(run_command("warplog check b.lua b.db --baseline a.db --format markdown").out,
+                    "| FAIL | stages (name = decode): time |");
     assert_error("warplog check b.lua b.db", "needs --baseline");
 }
 
@@ -110,7 +129,8 @@ static void fails_an_empty_or_lossy_trace(void **state) {
     assert_int_equal(status_of("check b.lua t.db"), 0);
     assert_int_equal(status_of("check b.lua t.db --from 1s"), 1);
     write_runs("t.db", 2, 10000, 1000, "problem 'unclean end' 1");
-    assert_command("check b.lua t.db", "SELECT reason FROM report WHERE status = 'FAIL'", "unclean end (1)");
+    assert_command("check b.lua t.db", "SELECT reason FROM report WHERE status = 'FAIL'",
+                   "unclean end (1)");
 }
 
 static void names_mistakes_in_a_budget(void **state) {
@@ -121,7 +141,8 @@ static void names_mistakes_in_a_budget(void **state) {
         {"return {{ report = 'arena', column = 'capacity' }}", "budget 1: it sets none"},
         {"return {{ report = 'arena', column = 'capacty', max = 1 }}", "did you mean 'capacity'"},
         {"return {{ report = 'arena', column = 'capacity', max = '5ms' }}", "not a size"},
-        {"return {{ report = 'arena', column = 'capacity', maximum = 1 }}", "unknown field 'maximum'"},
+        {"return {{ report = 'arena', column = 'capacity', maximum = 1 }}",
+         "unknown field 'maximum'"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
         write_file("b.lua", cases[i][0]);
@@ -131,10 +152,13 @@ static void names_mistakes_in_a_budget(void **state) {
 
 static void catches_a_planted_slowdown_in_a_real_run(void **state) {
     (void)state;
-    run_ok("for name in a b c; do warplog record -o $name.db warplog-sample-image-pipeline --frames 40; done;"
+    run_ok("for name in a b c; do warplog record -o $name.db warplog-sample-image-pipeline "
+           "--frames 40; done;"
            "warplog record -o slow.db warplog-sample-image-pipeline --frames 40 --slow expose=10");
-    write_file("b.lua", "return {{ report = 'stages', where = { name = 'expose' }, column = 'median', max_growth = '5%' }}");
-    const char *gates[] = {"diff stages --row expose --figure median --fail-above 5% a.db", "check b.lua --baseline a.db"};
+    write_file("b.lua", "return {{ report = 'stages', where = { name = 'expose' }, column = "
+                        "'median', max_growth = '5%' }}");
+    const char *gates[] = {"diff stages --row expose --figure median --fail-above 5% a.db",
+                           "check b.lua --baseline a.db"};
     for (int i = 0; i < 2; i++) {
         assert_int_equal(status_of(format_text("%s b.db", gates[i])), 0);
         assert_int_equal(status_of(format_text("%s c.db", gates[i])), 0);
@@ -147,15 +171,18 @@ static void catches_a_planted_leak_in_a_real_run(void **state) {
     run_ok("for name in a b; do warplog record -o $name.db warplog-sample-arena --steps 60; done;"
            "warplog record -o leak.db warplog-sample-arena --steps 60 --leak 1K");
     assert_int_equal(status_of("check " SAMPLES "/budget.lua b.db --baseline a.db"), 0);
-    assert_command("check " SAMPLES "/budget.lua leak.db --baseline a.db", "SELECT budget FROM report WHERE status = 'FAIL'", "no leak");
-    assert_report(SAMPLES "/lifetimes.lua leak.db", "SELECT live FROM report WHERE tag = 'history'", "60");
+    assert_command("check " SAMPLES "/budget.lua leak.db --baseline a.db",
+                   "SELECT budget FROM report WHERE status = 'FAIL'", "no leak");
+    assert_report(SAMPLES "/lifetimes.lua leak.db", "SELECT live FROM report WHERE tag = 'history'",
+                  "60");
 }
 
 static void finds_the_real_pair_slower(void **state) {
     (void)state;
-    const char *pair = format_text("'%s' '%s'", test_data("nsys/two-gpu-before.sqlite"), test_data("nsys/two-gpu-after.sqlite"));
-    assert_command(format_text("diff kernels %s --fail-above 5%%", pair), "SELECT figure, verdict FROM report LIMIT 2",
-                   "throughput|worse\nidle|worse");
+    const char *pair = format_text("'%s' '%s'", test_data("nsys/two-gpu-before.sqlite"),
+                                   test_data("nsys/two-gpu-after.sqlite"));
+    assert_command(format_text("diff kernels %s --fail-above 5%%", pair),
+                   "SELECT figure, verdict FROM report LIMIT 2", "throughput|worse\nidle|worse");
 }
 
 int main(void) {

@@ -17,8 +17,9 @@
 
 static const char *browse(const char *options) {
     command_result result = run_command(
-        "(cat page.html; echo '<script>'; cat '%s/tests/commands/probe.js'; echo '</script>') > probed.html && " CHROMIUM
-        " %s \"file://$PWD/probed.html\" 2>log; grep CONSOLE log >&2", SOURCE_DIR, options);
+        "(cat page.html; echo '<script>'; cat '%s/tests/commands/probe.js'; echo '</script>') > "
+        "probed.html && " CHROMIUM " %s \"file://$PWD/probed.html\" 2>log; grep CONSOLE log >&2",
+        SOURCE_DIR, options);
     assert_string_equal(result.err, "");
     return result.out;
 }
@@ -38,22 +39,28 @@ static void works_in_a_browser_in_light_and_dark(void **state) {
                            "hardware: GPU 0, counter: queue, lifetimes, gpu, ");
     assert_contains(light, "\n&lt;/script&gt;&lt;img src=x onerror=alert(1)&gt;&lt;b&gt;\nsmall\n"
                            "zoomed to 500\n0 blank\n0 injected\n0 fetched\nrgb(245, 246, 248)\n");
-    assert_contains(browse("--blink-settings=preferredColorScheme=0"), "0 fetched\nrgb(17, 20, 25)\n");
+    assert_contains(browse("--blink-settings=preferredColorScheme=0"),
+                    "0 fetched\nrgb(17, 20, 25)\n");
 }
 
 static void stays_under_5_mb(void **state) {
     (void)state;
     write_trace("t.db", TRACE);
-    write_file("big.lua", "local columns, row = {}, {}\n"
-                          "for i = 1, 40 do columns[i], row['c' .. i] = { name = 'c' .. i }, ('<'):rep(400) end\n"
-                          "return { columns = columns, run = function(_, _, out) for _ = 1, 300 do out:row(row) end end }");
-    const char *size = run_ok("warplog html t.db -o page.html --add big.lua,big.lua,big.lua,big.lua,big.lua,big.lua "
-                              "&& wc -c < page.html");
+    write_file(
+        "big.lua",
+        "local columns, row = {}, {}\n"
+        "for i = 1, 40 do columns[i], row['c' .. i] = { name = 'c' .. i }, ('<'):rep(400) end\n"
+        "return { columns = columns, run = function(_, _, out) for _ = 1, 300 do out:row(row) end "
+        "end }");
+    const char *size = run_ok(
+        "warplog html t.db -o page.html --add big.lua,big.lua,big.lua,big.lua,big.lua,big.lua "
+        "&& wc -c < page.html");
     assert_in_range(strtol(size, NULL, 10), 1000000, 5000000);
     assert_string_equal(run_ok("grep -c '\"title\":\"\\(big\\|kernels\\)\"' page.html"), "7\n");
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {SCRATCH_TEST(works_in_a_browser_in_light_and_dark), SCRATCH_TEST(stays_under_5_mb)};
+    const struct CMUnitTest tests[] = {SCRATCH_TEST(works_in_a_browser_in_light_and_dark),
+                                       SCRATCH_TEST(stays_under_5_mb)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

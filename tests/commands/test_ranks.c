@@ -8,9 +8,11 @@ static void write_rank(int rank, int own_ns, const char *exchange, bool has_coll
     trace_builder *builder = builder_begin(path);
     for (int run = 0; run < 2; run++) {
         int start = run * 1000 + rank * 77777; /* each rank has a clock of its own */
-        builder_add(builder, "with domain=step; run %d 1000 step run=%d; stage %d %d forward 0 %d", start, run + 1, start, own_ns, run + 1);
+        builder_add(builder, "with domain=step; run %d 1000 step run=%d; stage %d %d forward 0 %d",
+                    start, run + 1, start, own_ns, run + 1);
         builder_add(builder, "stage %d %d compute 1 %d", start + 50, own_ns - 50, run + 1);
-        builder_add(builder, "stage %d %d %s 0 %d", start + own_ns, 1000 - own_ns, exchange, run + 1);
+        builder_add(builder, "stage %d %d %s 0 %d", start + own_ns, 1000 - own_ns, exchange,
+                    run + 1);
         if (has_collectives) {
             builder_add(builder, "collective %d %d world %d", start + own_ns, 1000 - own_ns, run);
         }
@@ -26,8 +28,10 @@ static void tells_waiting_from_work(void **state) {
     assert_report("ranks 0.db 1.db", STRAGGLER, "1|compute|250");
     write_rank(2, 500, "exchange", true);
     assert_report("ranks 0.db 1.db 2.db", STRAGGLER, "1|compute|400");
-    assert_report("ranks 0.db 1.db 2.db", "SELECT name, time_per_run, excess, waiting FROM report WHERE rank = 0 ORDER BY name",
-                  "(whole run)|1000|0|500\ncompute|350|-100|0\nexchange|600|100|500\nforward|400|-100|0");
+    assert_report(
+        "ranks 0.db 1.db 2.db",
+        "SELECT name, time_per_run, excess, waiting FROM report WHERE rank = 0 ORDER BY name",
+        "(whole run)|1000|0|500\ncompute|350|-100|0\nexchange|600|100|500\nforward|400|-100|0");
     assert_contains(run_ok("warplog report ranks ?.db"), "Saw 3 of the job's 4 ranks.");
 }
 
@@ -39,26 +43,34 @@ static void claims_no_waiting_without_collectives(void **state) {
     assert_report("ranks 0.db 1.db", "SELECT count(waiting) FROM report", "0");
     write_rank(1, 410, "all_reduce", false);
     assert_report("ranks 0.db 1.db", STRAGGLER, "");
-    assert_command("diff ranks 0.db 1.db", "SELECT count(*) FROM report WHERE verdict = 'new'", "4");
+    assert_command("diff ranks 0.db 1.db", "SELECT count(*) FROM report WHERE verdict = 'new'",
+                   "4");
 }
 
 static void claims_none_for_two_ranks_of_a_real_job(void **state) {
     (void)state;
     one_layout_only();
-    assert_report(format_text("ranks '%s' '%s'", test_data("kineto/rank-0.json.gz"), test_data("kineto/rank-1.json.gz")),
-                  "SELECT count(DISTINCT rank), count(waiting), (SELECT text FROM warnings) LIKE 'only 2 of 128 %' FROM report",
+    assert_report(format_text("ranks '%s' '%s'", test_data("kineto/rank-0.json.gz"),
+                              test_data("kineto/rank-1.json.gz")),
+                  "SELECT count(DISTINCT rank), count(waiting), (SELECT text FROM warnings) LIKE "
+                  "'only 2 of 128 %' FROM report",
                   "2|0|1");
 }
 
 static void finds_the_planted_rank_of_an_mpi_job(void **state) {
     (void)state;
-    if (run_command("command -v warplog-sample-mpi && mpirun --version | grep -qi 'open.*mpi\\|OpenRTE'").status != 0) {
+    if (run_command(
+            "command -v warplog-sample-mpi && mpirun --version | grep -qi 'open.*mpi\\|OpenRTE'")
+            .status != 0) {
         skip();
     }
-    run_ok("mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader -n 3 "
+    run_ok("mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl "
+           "self,vader -n 3 "
            "warplog record -o 'run.%%q{OMPI_COMM_WORLD_RANK}.db' -- warplog-sample-mpi 1");
-    assert_report("ranks run.0.db run.1.db run.2.db", "SELECT rank, name, runs FROM report WHERE straggler", "1|diffuse|20");
-    assert_report("ranks run.0.db run.1.db run.2.db", "SELECT rank FROM report WHERE name = 'reduce' ORDER BY waiting LIMIT 1", "1");
+    assert_report("ranks run.0.db run.1.db run.2.db",
+                  "SELECT rank, name, runs FROM report WHERE straggler", "1|diffuse|20");
+    assert_report("ranks run.0.db run.1.db run.2.db",
+                  "SELECT rank FROM report WHERE name = 'reduce' ORDER BY waiting LIMIT 1", "1");
 }
 
 int main(void) {

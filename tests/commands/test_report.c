@@ -2,7 +2,8 @@
 #include "tests/support/trace_builder.h"
 
 #define SLOW "'" SOURCE_DIR "/samples/reports/slow.lua'"
-#define RANGES "range 0 1000 step 0; range 100 200 load 1; range 2000 3000 step 0; range 2100 50 load 1"
+#define RANGES                                                                                     \
+    "range 0 1000 step 0; range 100 200 load 1; range 2000 3000 step 0; range 2100 50 load 1"
 
 static void names_what_is_wrong_and_harms_no_file(void **state) {
     (void)state;
@@ -10,7 +11,8 @@ static void names_what_is_wrong_and_harms_no_file(void **state) {
     write_trace("t.db", RANGES);
     write_file("empty.db", "");
     write_file("notes.db", "not a database at all");
-    run_ok("sqlite3 foreign.db 'CREATE TABLE t(x)'; cp t.db newer.db; sqlite3 newer.db 'PRAGMA user_version = 99';"
+    run_ok("sqlite3 foreign.db 'CREATE TABLE t(x)'; cp t.db newer.db; sqlite3 newer.db 'PRAGMA "
+           "user_version = 99';"
            "head -c 40000 t.db > cut.db; cksum *.db > ../before");
     assert_error("warplog report missing.db", "missing.db: No such file");
     assert_error("warplog report empty.db", "empty.db is empty");
@@ -42,11 +44,16 @@ static void takes_a_scripts_options_anywhere(void **state) {
     assert_report(SLOW " t.db", "SELECT count(*) FROM report", "0");
     assert_report("--limit 0.1us " SLOW " t.db", "SELECT * FROM report", "step|2|3000\nload|1|200");
     assert_report(SLOW " --limit=1us t.db", "SELECT * FROM report", "step|1|3000");
-    assert_contains(run_ok("warplog report " SLOW " --help"), "Shortest range to list (default 1ms)");
-    assert_contains(run_ok("WARPLOG_REPORT_PATH=/nowhere:'%s/samples/reports' warplog report --list 2>&1", SOURCE_DIR),
-                    "Ranges slower than a limit");
-    assert_contains(run_ok("WARPLOG_REPORT_PATH='%s/samples/reports' warplog report slow t.db --limit 0", SOURCE_DIR),
-                    "3.00 µs");
+    assert_contains(run_ok("warplog report " SLOW " --help"),
+                    "Shortest range to list (default 1ms)");
+    assert_contains(
+        run_ok("WARPLOG_REPORT_PATH=/nowhere:'%s/samples/reports' warplog report --list 2>&1",
+               SOURCE_DIR),
+        "Ranges slower than a limit");
+    assert_contains(
+        run_ok("WARPLOG_REPORT_PATH='%s/samples/reports' warplog report slow t.db --limit 0",
+               SOURCE_DIR),
+        "3.00 µs");
 }
 
 static void filters_and_sorts_any_report(void **state) {
@@ -59,27 +66,35 @@ static void filters_and_sorts_any_report(void **state) {
     assert_report(SLOW " t.db --limit 0 --sort longest --top 2", sql, "step|2\nload|2");
     assert_report(SLOW " t.db --limit 0 --sort name --reverse --top 2", sql, "step|2\nother|1");
     assert_report(SLOW " t.db --limit 1us --columns slow,name", "SELECT * FROM report", "1|step");
-    assert_string_equal(run_ok("warplog sql t.db --from 2us --format csv 'CREATE TEMP TABLE t AS SELECT * "
-                               "FROM ranges; SELECT count(*) AS n FROM t; -- done'"),
-                        "n\n3\n");
+    assert_string_equal(
+        run_ok("warplog sql t.db --from 2us --format csv 'CREATE TEMP TABLE t AS SELECT * "
+               "FROM ranges; SELECT count(*) AS n FROM t; -- done'"),
+        "n\n3\n");
 }
 
 static void tells_of_losses_with_every_report(void **state) {
     (void)state;
     write_trace("t.db", RANGES "; problem 'dropped events' 7; with arena=pool; free 5 4096");
-    const char *warnings = "dropped events (7)\nfrees or moves of an unknown address (1): arena pool";
+    const char *warnings =
+        "dropped events (7)\nfrees or moves of an unknown address (1): arena pool";
     assert_report(SLOW " t.db", "SELECT text FROM warnings", warnings);
-    assert_contains(run_command("warplog report kernels t.db --format csv").err, "warning: dropped events (7)");
+    assert_contains(run_command("warplog report kernels t.db --format csv").err,
+                    "warning: dropped events (7)");
     assert_contains(run_command("warplog sql t.db 'SELECT 1'").err, "dropped events (7)");
     assert_contains(run_ok("warplog report t.db --format markdown"), "**Warning:** dropped events");
 }
 
 static void summarises_whatever_the_trace_holds(void **state) {
     (void)state;
-    write_trace("t.db", RANGES "; kernel 10 5 add device=0 stream=1; with arena=pool; alloc 7 0 2048");
-    assert_report("t.db", "SELECT DISTINCT report FROM report WHERE report IN ('gpu', 'ranges', 'kernels', 'arena', 'graph')",
+    write_trace("t.db",
+                RANGES "; kernel 10 5 add device=0 stream=1; with arena=pool; alloc 7 0 2048");
+    assert_report("t.db",
+                  "SELECT DISTINCT report FROM report WHERE report IN ('gpu', 'ranges', 'kernels', "
+                  "'arena', 'graph')",
                   "gpu\nranges\nkernels\narena");
-    assert_report("t.db", "SELECT name, value, type FROM report WHERE figure = 'peak_bytes_allocated'", "pool|2048|bytes");
+    assert_report("t.db",
+                  "SELECT name, value, type FROM report WHERE figure = 'peak_bytes_allocated'",
+                  "pool|2048|bytes");
     assert_contains(run_ok("warplog report t.db | tr -s ' '"), "\n pool 2.00 KiB");
     write_trace("t.db", "");
     assert_contains(run_ok("warplog report t.db"), "nothing to report");
@@ -91,10 +106,12 @@ static void reads_500_traces_with_few_descriptors(void **state) {
     write_trace("t.db", RANGES);
     write_trace("0.db", "range 0 9000 odd 0; problem 'dropped events' 1");
     run_ok("for i in $(seq 499); do echo $i.db; done | xargs -n 1 ln t.db; rm t.db");
-    assert_string_equal(run_ok("ulimit -n 64; warplog report " SLOW " $(seq -f %%g.db 0 499) --limit 1us --format csv "
-                               "2>&1 | sed -n '1,3p;501,$p'"),
-                        "trace,name,slow,longest\n0.db,odd,1,9000\n1.db,step,1,3000\n499.db,step,1,3000\n"
-                        "warplog: warning: 0.db: dropped events (1)\n");
+    assert_string_equal(
+        run_ok("ulimit -n 64; warplog report " SLOW
+               " $(seq -f %%g.db 0 499) --limit 1us --format csv "
+               "2>&1 | sed -n '1,3p;501,$p'"),
+        "trace,name,slow,longest\n0.db,odd,1,9000\n1.db,step,1,3000\n499.db,step,1,3000\n"
+        "warplog: warning: 0.db: dropped events (1)\n");
 }
 
 static void explains_every_command_and_report(void **state) {

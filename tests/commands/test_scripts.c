@@ -6,9 +6,11 @@
 /* The body is on line 2. */
 static void write_script(const char *body) {
     write_trace("t.db", "range 0 10 a 0; range 20 30 a 0; range 60 5 b 0");
-    write_file("s.lua", format_text("return { columns = {{name='v', type='any'}, {name='n', type='integer'}},"
-                                    " run = function(trace, args, out)\n%s\nend }",
-                                    body));
+    write_file(
+        "s.lua",
+        format_text("return { columns = {{name='v', type='any'}, {name='n', type='integer'}},"
+                    " run = function(trace, args, out)\n%s\nend }",
+                    body));
 }
 
 static void check_value(const char *expression, const char *expected) {
@@ -23,7 +25,9 @@ static void check_refusal(const char *body, const char *part) {
 
 static void queries_and_calls_other_reports(void **state) {
     (void)state;
-    check_value("trace:value('SELECT sum(duration_ns) FROM ranges WHERE name = :name', { name = 'a' })", "40");
+    check_value(
+        "trace:value('SELECT sum(duration_ns) FROM ranges WHERE name = :name', { name = 'a' })",
+        "40");
     check_value("trace:value('SELECT ? + ?', { 1, 0.5 })", "1.5");
     check_value("trace:value('SELECT 1 WHERE 0')", "null");
     check_value("trace:report('ranges', { exact_names = true })[2].name", "b");
@@ -34,7 +38,8 @@ static void queries_and_calls_other_reports(void **state) {
 static void loads_modules_from_the_report_path_only(void **state) {
     (void)state;
     write_script("out:row({ v = require('tools.answer') })");
-    run_ok("mkdir -p lib/tools tools; echo 'return 42' | tee tools/answer.lua > lib/tools/answer.lua");
+    run_ok(
+        "mkdir -p lib/tools tools; echo 'return 42' | tee tools/answer.lua > lib/tools/answer.lua");
     assert_error(RUN, "s.lua:2: no module 'tools.answer'");
     assert_string_equal(run_ok("WARPLOG_REPORT_PATH=lib " RUN " --format csv"), "v,n\n42,\n");
     write_script("require('../tools/answer')");
@@ -58,7 +63,8 @@ static void names_the_script_and_its_line(void **state) {
     check_refusal("trace:value('SELECT :x')", "s.lua:2: the SQL has the parameter :x");
     check_refusal("out:row({ n = 'three' })", "s.lua:2: the column 'n' is of type integer");
     check_refusal("trace:report('rangse')", "s.lua:2: no report or file is called 'rangse'");
-    check_refusal("trace:report('ranges', { tpo = 1 })", "s.lua:2: the report ranges has no param 'tpo'");
+    check_refusal("trace:report('ranges', { tpo = 1 })",
+                  "s.lua:2: the report ranges has no param 'tpo'");
     check_refusal("trace:report('s.lua')", "overflow");
     check_refusal("local text = ('x'):rep(3 << 30)", "s.lua");
 }
@@ -74,7 +80,9 @@ static void names_mistakes_in_a_declaration(void **state) {
         {"return { run = print, columns = {{name='a'}, {name='A'}} }", "declared twice"},
         {"return { run = print, columns = {{name='a', count='n'}} }", "no column 'n'"},
         {"return { run = print, columns = {{name='a'}}, params = {{name='top'}} }", "--top"},
-        {"return { run = print, columns = {{name='a'}}, params = {{name='p', type='bytes', default='x'}} }", "not a size"},
+        {"return { run = print, columns = {{name='a'}}, params = {{name='p', type='bytes', "
+         "default='x'}} }",
+         "not a size"},
     };
     write_trace("t.db", "");
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
@@ -85,8 +93,11 @@ static void names_mistakes_in_a_declaration(void **state) {
 
 static void reaches_no_file_and_no_native_code(void **state) {
     (void)state;
-    check_value("io or os or debug or package or dofile or loadfile or getmetatable(trace) or 'none'", "none");
-    check_value("select(2, load(string.dump(function() end), 'x', 'b'))", "attempt to load a binary chunk (mode is 't')");
+    check_value(
+        "io or os or debug or package or dofile or loadfile or getmetatable(trace) or 'none'",
+        "none");
+    check_value("select(2, load(string.dump(function() end), 'x', 'b'))",
+                "attempt to load a binary chunk (mode is 't')");
     check_refusal("trace:execute(\"ATTACH 'new.db' AS other\")", "may not attach");
     check_refusal("trace:execute(\"COMMIT; VACUUM INTO 'new.db'\")", "may not attach");
     check_refusal("trace:execute(\"VACUUM INTO 'new.db'\")", "s.lua:2:");
@@ -103,8 +114,11 @@ static void can_be_interrupted_and_leaves_nothing(void **state) {
     (void)state;
     write_script("print('spinning') while true do pcall(string.rep, 'x', 9) end");
     write_file("plain.json", "[{\"ph\":\"X\",\"name\":\"a\",\"ts\":0,\"dur\":1}]");
-    write_file("stop.sh", "mkdir tmp; TMPDIR=tmp \"$@\" 2>log & until grep -qs spinning log; do sleep 0.01; done\n"
-                          "kill $!; wait $!; echo $?; rm log; until rmdir tmp 2>/dev/null; do sleep 0.01; done; ls -A");
+    write_file(
+        "stop.sh",
+        "mkdir tmp; TMPDIR=tmp \"$@\" 2>log & until grep -qs spinning log; do sleep 0.01; done\n"
+        "kill $!; wait $!; echo $?; rm log; until rmdir tmp 2>/dev/null; do sleep 0.01; done; ls "
+        "-A");
     const char *left = "143\nplain.json\ns.lua\nstop.sh\nt.db\n";
     assert_string_equal(run_ok("sh stop.sh warplog report s.lua plain.json"), left);
     assert_string_equal(run_ok("sh stop.sh warplog html t.db -o page.html --add s.lua"), left);

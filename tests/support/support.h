@@ -70,7 +70,8 @@ void check_error(const char *command, const char *part, const char *file, int li
 #define assert_sql(path, sql, expected) assert_string_equal(query((path), (sql)), (expected))
 #define assert_report(arguments, sql, expected)                                                    \
     assert_string_equal(query_report((arguments), (sql)), (expected))
-#define assert_command(arguments, sql, expected) assert_string_equal(query_command((arguments), (sql)), (expected))
+#define assert_command(arguments, sql, expected)                                                   \
+    assert_string_equal(query_command((arguments), (sql)), (expected))
 #define assert_contains(text, part) check_contains((text), (part), __FILE__, __LINE__)
 /* The command exits with status 2, printing no result and one line that contains `part`. */
 #define assert_error(command, part) check_error((command), (part), __FILE__, __LINE__)

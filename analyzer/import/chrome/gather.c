@@ -139,7 +139,9 @@ static bool gather_gpu_work(draft *item, activity_kind activity, failure *error)
                submit_named(item, LANE_KERNEL, error);
     }
     item->record.copy.bytes = field_count(item->event, FIELD_BYTES);
-    item->lane.detail = field_is_present(item->event, FIELD_PAGEABLE) ? field_count(item->event, FIELD_PAGEABLE) != 0 : kineto_copy_is_pageable(item->name);
+    item->lane.detail = field_is_present(item->event, FIELD_PAGEABLE)
+                            ? field_count(item->event, FIELD_PAGEABLE) != 0
+                            : kineto_copy_is_pageable(item->name);
     const char *name = activity == ACTIVITY_MEMSET ? MEMSET_NAME : kineto_copy_name(item->name);
     return name ? submit(item, LANE_COPY, store_name(item->import->trace, name), error)
                 : submit_named(item, LANE_COPY, error);

@@ -77,8 +77,8 @@ def main():
     arguments = parse_arguments()
     build = arguments.build.resolve()
     os.environ["PATH"] = f"{build}/bin:{build}/tests/bin:{os.environ['PATH']}"
-    if os.environ.get("WARPLOG_TEST_DATA"):
-        os.environ["WARPLOG_TEST_DATA"] = os.path.abspath(os.environ["WARPLOG_TEST_DATA"])
+    data = os.environ.get("WARPLOG_TEST_DATA") or "../shared/traces"  # as for the tests
+    os.environ["WARPLOG_TEST_DATA"] = os.path.abspath(data)
     bench = Bench(arguments.quick, arguments.runs or (1 if arguments.quick else 5))
     usual = [name for name, case in CASES.items() if not hasattr(case, "ONLY_BY_NAME")]
     for name in arguments.cases or usual:

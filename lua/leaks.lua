@@ -12,7 +12,7 @@ local function leave_out_lent(trace, args, found, ids)
   if #ids < 2 or not next(arenas.parents(trace)) then
     return
   end
-  local replay <close> = trace:replay()
+  local replay <close> = trace:replay({ fragmentation = false })
   replay:advance()
   local live = replay:live({ arenas = ids })
   for name, group in owners.groups(trace, args, live, { "arena" }, { "bytes", "own_bytes", "is_own" }) do

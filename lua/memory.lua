@@ -56,7 +56,7 @@ return {
       sharing[arena.device or "host"] = (sharing[arena.device or "host"] or 0) + 1
       arenas.warn(arena, out)
     end
-    local levels = trace:levels({ arenas = ids, slices = args.points, fragmentation = true })
+    local levels = trace:levels({ arenas = ids, slices = args.points })
     for row in trace:rows(SLICES:format(levels)) do
       local arena, parent = by_id[row.arena], by_id[parents[row.arena]]
       row.name, row.process, row.inside = arena and arena.name or TOTAL, arena and arena.process, parent and parent.name

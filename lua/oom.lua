@@ -9,7 +9,7 @@ local verdicts = require("warplog.verdicts")
 local IS_FAILURE = "action = 2"
 local ANY_FAILURE = "SELECT EXISTS (SELECT 1 FROM arena_rows WHERE " .. IS_FAILURE .. ")"
 -- Each search for a stretch visits every live block, so later failures go without once this many were.
-local SEARCH_BUDGET = 5000000
+local SEARCH_BUDGET = 100000000
 local MOST_TAGS = 3
 
 --- Sets `leaked_bytes` and `leaker` from the last of the measurements that shows growth by then.
@@ -126,7 +126,7 @@ local function explain(inquiry, event, number)
     return row
   end
   row.verdict, row.explanation = verdicts.judge(row, retried and math.max(retried - (event.start_ns or 0), 0))
-  if row.verdict == "fragmented" then
+  if row.verdict == "fragmented" and inquiry.args.stretch then
     add_stretch(inquiry, event, row)
   end
   return row
@@ -138,13 +138,14 @@ return {
   description = "The verdict is full, fragmented, leaking, held elsewhere, recovered or blocks not visible.",
   params = {
     { name = "unrecovered", type = "boolean", default = false, help = "Leave out requests whose retry succeeded" },
+    { name = "stretch", type = "boolean", default = true, help = "Search for the stretch with the fewest blocks in the way" },
     arenas.param,
     table.unpack(runs.params),
   },
   headline = {
     columns = { "verdict", "bytes", "free_bytes", "largest_free", "time" },
     order = 5,
-    args = { unrecovered = true },
+    args = { unrecovered = true, stretch = false },
     when = ANY_FAILURE,
   },
   columns = {
@@ -178,7 +179,7 @@ return {
     end
     local parents = arenas.parents(trace)
     local outcomes = failures.follow(trace, parents)
-    local inquiry = { trace = trace, out = out, outcomes = outcomes, searched = 0, is_python = {} }
+    local inquiry = { trace = trace, args = args, out = out, outcomes = outcomes, searched = 0, is_python = {} }
     inquiry.around, inquiry.growth = surroundings.load(trace, parents), measure_growth(trace, args, list, outcomes)
     for row in trace:rows("SELECT process FROM processes WHERE name LIKE 'python%'") do
       inquiry.is_python[row.process] = true

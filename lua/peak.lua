@@ -55,7 +55,7 @@ local function moments(trace, args, chosen, ids)
   if args.at or #list == 0 then
     return list
   end
-  local peaks = trace:levels({ arenas = ids, slices = 1, from = warmed_up(trace, args) })
+  local peaks = trace:levels({ arenas = ids, slices = 1, fragmentation = false, from = warmed_up(trace, args) })
   list = {}
   for peak in trace:rows(("SELECT * FROM %s WHERE arena IS NULL ORDER BY position"):format(peaks)) do
     list[#list + 1] = by_device[peak.device or "host"]
@@ -125,7 +125,7 @@ return {
     local chosen, by_id, ids = arenas.choose(trace, args)
     local all = {}
     local found = moments(trace, args, chosen, ids)
-    local replay <close> = trace:replay()
+    local replay <close> = trace:replay({ fragmentation = false })
     for _, moment in ipairs(found) do
       local event = args.at and replay:advance(args.at) or replay:seek(moment.position or 0) or {}
       event.start_ns = args.at or event.start_ns or 0

@@ -112,8 +112,7 @@ memory_request *memory_push_request(lua_State *lua, trace *opened, const char *t
     request->from_ns = push_field(lua, "from") == LUA_TNIL
                            ? CELL_NULL
                            : check_integer(lua, -1, "from", -INT64_MAX, INT64_MAX);
-    push_field(lua, "fragmentation");
-    request->fragmentation = lua_toboolean(lua, -1);
+    request->fragmentation = push_field(lua, "fragmentation") == LUA_TNIL || lua_toboolean(lua, -1);
     if (push_list(lua, "arenas")) {
         request->has_arenas = true;
         for (lua_Integer index = 1; lua_rawgeti(lua, -1, index) != LUA_TNIL; index++) {

@@ -26,7 +26,7 @@ static void append_block(relation *rows, const replay *run, const arena_state *a
 /* ---- Lifetimes ---- */
 
 typedef struct {
-    replay run;
+    walk mine;
     const memory_request *request;
     relation rows;
 } lifetimes;
@@ -63,10 +63,10 @@ static void emit(lifetimes *self, const arena_state *arena, const arena_block *b
         extra[3] = first <= last ? first : CELL_NULL;
         extra[4] = first <= last ? last : CELL_NULL;
         is_wanted =
-            (first <= last || end_ns == CELL_NULL) && block->start_ns < self->run.window_end_ns;
+            (first <= last || end_ns == CELL_NULL) && block->start_ns < self->mine.run.window_end_ns;
     }
     if (is_wanted) {
-        append_block(&self->rows, &self->run, arena, block, extra);
+        append_block(&self->rows, &self->mine.run, arena, block, extra);
     }
 }
 
@@ -86,19 +86,21 @@ const char *memory_blocks(const memory_request *request, failure *error) {
                             " inherited first_moment last_moment remains"
                                             : LIFE_COLUMNS;
     lifetimes self = {.request = request, .rows = memory_table_begin(request, names)};
-    self.run.options = (arena_options){.context = &self, .block_ended = emit_ended};
-    self.run.restart = forget_blocks;
-    bool done = replay_run(&self.run, request->opened, error);
-    for (size_t index = 0; done && index < self.run.arenas.count; index++) {
-        const arena_state *arena = &self.run.arenas.items[index].state;
+    self.mine.run.options = (arena_options){.context = &self, .block_ended = emit_ended};
+    self.mine.run.restart = forget_blocks;
+    bool is_in_order = replay_tables_timeline(trace_replay_tables(request->opened))->is_ready;
+    bool done = is_in_order ? walk_open(&self.mine, request->opened, error) && walk_finish(&self.mine, error)
+                            : replay_run(&self.mine.run, request->opened, error);
+    for (size_t index = 0; done && index < self.mine.run.arenas.count; index++) {
+        const arena_state *arena = &self.mine.run.arenas.items[index].state;
         for (const arena_block *block = arena->newest; block; block = block->older) {
             emit(&self, arena, block, CELL_NULL);
         }
     }
     if (done) {
-        replay_tables_offer(trace_replay_tables(request->opened), &self.run);
+        replay_tables_offer(trace_replay_tables(request->opened), &self.mine.run);
     }
-    replay_free(&self.run);
+    walk_close(&self.mine);
     return memory_table_end(request, names, &self.rows, done, error);
 }
 

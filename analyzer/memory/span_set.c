@@ -73,6 +73,22 @@ static node *erase(node *tree, pair key) {
     return tree->largest == key.second ? refresh(tree) : tree;
 }
 
+/* The new key must sort as the old one does. */
+static void rekey(node *tree, pair old, pair key) {
+    if (tree == NULL) {
+        return;
+    }
+    if (tree->key.first == old.first) {
+        tree->key = key;
+    } else {
+        rekey(tree->children[old.first > tree->key.first], old, key);
+    }
+    if (tree->largest == old.second) {
+        refresh(tree);
+    }
+    tree->largest = higher(tree->largest, key.second);
+}
+
 static bool plant(node **tree, pair key) {
     node *added = malloc(sizeof *added);
     if (added != NULL) {
@@ -103,6 +119,21 @@ static void take(span_set *set, span range) {
     set->by_size = erase(set->by_size, (pair){span_bytes(range), range.start});
 }
 
+/* Puts `range` in place of `old`, with no other span between them. Either may be empty. */
+static bool replace(span_set *set, span old, span range) {
+    uint64_t bytes = span_bytes(range);
+    if (span_bytes(old) == 0) {
+        return put(set, range);
+    }
+    if (bytes == 0) {
+        take(set, old);
+        return true;
+    }
+    rekey(set->by_start, (pair){old.start, span_bytes(old)}, (pair){range.start, bytes});
+    set->by_size = erase(set->by_size, (pair){span_bytes(old), old.start});
+    return !set->keeps_sizes || plant(&set->by_size, (pair){bytes, range.start});
+}
+
 static span span_at(const node *tree) {
     return (span){tree->key.first, tree->key.first + tree->key.second};
 }
@@ -122,16 +153,18 @@ bool span_set_add(span_set *set, span range, span bounds) {
         return true;
     }
     span next = span_set_from(set, range.start - (range.start > bounds.start));
+    span joined = {0};
     if (next.end == range.start && span_bytes(next) > 0) {
-        take(set, next);
+        joined = next;
         range.start = next.start;
         next = span_set_from(set, range.end);
     }
     if (next.start == range.end && range.end < bounds.end) {
-        take(set, next);
+        replace(set, joined, (span){0});
+        joined = next;
         range.end = next.end;
     }
-    return put(set, range);
+    return replace(set, joined, range);
 }
 
 bool span_set_remove(span_set *set, span range) {
@@ -140,9 +173,8 @@ bool span_set_remove(span_set *set, span range) {
         if (span_bytes(span_within(found, range)) == 0) {
             break;
         }
-        take(set, found);
-        if (!put(set, (span){found.start, range.start}) ||
-            !put(set, (span){range.end, found.end})) {
+        span below = {found.start, range.start};
+        if (!replace(set, found, (span){range.end, found.end}) || !put(set, below)) {
             return false;
         }
         range.start = found.end;

@@ -1,6 +1,5 @@
 /* The least that would have to move for a request to fit. */
 #include "analyzer/memory/memory.h"
-#include "analyzer/memory/span_set.h"
 
 static int64_t bytes_of(const ordered_entry *entry) {
     return (int64_t)(entry->value - entry->key);
@@ -32,50 +31,56 @@ static void search_segment(const arena_state *arena, span segment, uint64_t byte
     }
 }
 
-static bool add_hole(void *holes, uint64_t start, uint64_t end) {
-    return span_set_add(holes, (span){start, end}, (span){start, end});
+static bool uncount_hole(void *holes, uint64_t start, uint64_t end) {
+    return ordered_count(holes, end - start, -1);
 }
 
-static int larger_first(const void *one, const void *other) {
-    return (*(const int64_t *)one < *(const int64_t *)other) -
-           (*(const int64_t *)one > *(const int64_t *)other);
-}
-
-/* Best fit, largest first, into what is free once the stretch's blocks are lifted out. */
-static bool try_moving(const arena_state *arena, span cleared, stretch *found) {
-    span_set holes = {.keeps_sizes = true};
-    number_list sizes = {0};
+/* The sizes of the holes once `cleared` is set aside, and of the blocks that were in it. */
+static bool count_sizes(const arena_state *arena, span cleared, ordered_map *holes,
+                        ordered_map *blocks) {
+    ordered_cursor cursor;
     bool done = true;
     for (const arena_segment *segment = arena_first_segment(arena, 0); done && segment;
          segment = arena_first_segment(arena, segment->end)) {
-        done = arena_walk_holes(arena, segment->start, segment->end, add_hole, &holes);
+        ordered_seek(&segment->holes, 0, &cursor);
+        for (const ordered_entry *size; done && (size = ordered_next(&cursor)) != NULL;) {
+            done = ordered_count(holes, size->key, (int64_t)size->value);
+        }
     }
-    const arena_segment *home = arena_first_segment(arena, cleared.start);
-    span bounds = {home->start, home->end};
-    ordered_cursor cursor;
-    for (const ordered_entry *entry = arena_first_block(arena, cleared.start, &cursor);
-         done && entry != NULL && entry->key < cleared.end; entry = ordered_next(&cursor)) {
-        done = array_push(&sizes, bytes_of(entry)) &&
-               span_set_add(&holes, span_within((span){entry->key, entry->value}, bounds), bounds);
+    const ordered_entry *entry = arena_first_block(arena, cleared.start, &cursor);
+    for (; done && entry != NULL && entry->key < cleared.end; entry = ordered_next(&cursor)) {
+        done = ordered_count(blocks, (uint64_t)bytes_of(entry), 1);
     }
-    done = done && span_set_remove(&holes, cleared);
-    if (sizes.count > 0) {
-        qsort(sizes.items, sizes.count, sizeof *sizes.items, larger_first);
-    }
+    /* The stretch begins at a block's end or the segment's start, so it cuts no hole there. */
+    uint64_t end = lower(entry ? entry->key : UINT64_MAX, arena_first_segment(arena, cleared.start)->end);
+    return done && arena_walk_holes(arena, cleared.start, end, uncount_hole, holes) &&
+           ordered_count(holes, end - cleared.end, 1);
+}
+
+/* Best fit, largest block first. */
+static bool try_moving(const arena_state *arena, span cleared, stretch *found) {
+    ordered_map holes = {0};
+    ordered_map blocks = {0};
+    bool done = count_sizes(arena, cleared, &holes, &blocks);
     found->fits_elsewhere = true;
-    for (size_t index = 0; done && found->fits_elsewhere && index < sizes.count; index++) {
-        span hole = span_set_best_fit(&holes, (uint64_t)sizes.items[index]);
-        found->fits_elsewhere = span_bytes(hole) > 0;
-        done = span_set_remove(&holes, span_of(hole.start, sizes.items[index]));
+    for (const ordered_entry *largest; done && found->fits_elsewhere && (largest = ordered_last(&blocks));) {
+        uint64_t bytes = largest->key;
+        ordered_cursor cursor;
+        ordered_seek(&holes, bytes, &cursor);
+        const ordered_entry *hole = ordered_next(&cursor);
+        uint64_t room = hole ? hole->key : 0;
+        found->fits_elsewhere = hole != NULL;
+        done = hole == NULL || (ordered_count(&blocks, bytes, -1) && ordered_count(&holes, room, -1) &&
+                                ordered_count(&holes, room - bytes, 1));
     }
-    array_free(&sizes);
-    span_set_free(&holes);
+    ordered_free(&holes);
+    ordered_free(&blocks);
     return done;
 }
 
 bool memory_cheapest_stretch(const arena_state *arena, uint64_t bytes, stretch *found) {
     *found = (stretch){0};
-    for (const arena_segment *segment = arena_first_segment(arena, 0); segment;
+    for (const arena_segment *segment = arena_first_segment(arena, 0); segment && arena->tracks_holes;
          segment = arena_first_segment(arena, segment->end)) {
         search_segment(arena, (span){segment->start, segment->end}, bytes, found);
     }

@@ -264,12 +264,13 @@ int trace_method_replay(lua_State *lua) {
                                        {"cheapest_stretch", cheapest_stretch},
                                        {0}};
     trace *opened = script_check_trace(lua, 1);
+    bool fragmentation = memory_push_request(lua, opened, "fragmentation")->fragmentation;
     walker *self = script_push_owner(lua, sizeof *self, WALKER_TYPE, close_walker);
     lua_getmetatable(lua, -1);
     luaL_newlib(lua, methods);
     lua_setfield(lua, -2, "__index");
     lua_pop(lua, 1);
-    self->mine.run.options.fragmentation = true;
+    self->mine.run.options.fragmentation = fragmentation;
     failure error;
     if (!walk_open(&self->mine, opened, &error)) {
         return script_raise(lua, &error);

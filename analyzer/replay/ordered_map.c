@@ -177,6 +177,19 @@ void ordered_remove(ordered_map *map, ordered_cursor *cursor) {
     }
 }
 
+bool ordered_count(ordered_map *map, uint64_t key, int64_t change) {
+    ordered_cursor cursor;
+    ordered_entry *entry = ordered_seek(map, key, &cursor);
+    if (entry == NULL) {
+        return ordered_insert(map, &cursor, (ordered_entry){.key = key, .value = (uint64_t)change});
+    }
+    entry->value += (uint64_t)change;
+    if (entry->value == 0) {
+        ordered_remove(map, &cursor);
+    }
+    return true;
+}
+
 ordered_entry *ordered_before(const ordered_cursor *cursor) {
     ordered_node *leaf = cursor->path[0].node;
     if (cursor->path[0].index > 0) {

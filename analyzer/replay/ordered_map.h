@@ -60,6 +60,9 @@ ordered_entry *ordered_after(const ordered_cursor *cursor, size_t skip);
  */
 ordered_entry *ordered_next(ordered_cursor *cursor);
 
+/* For a map of counts: adds to the key's value, and keeps no entry that is 0. */
+bool ordered_count(ordered_map *map, uint64_t key, int64_t change);
+
 ordered_entry *ordered_last(const ordered_map *map);
 void ordered_free(ordered_map *map);
 

@@ -10,17 +10,7 @@ static bool count_hole(arena_state *arena, arena_segment *segment, span hole, in
     uint64_t size = hole.end - hole.start;
     segment->free_bytes += change * (int64_t)size;
     arena->free_bytes += change * (int64_t)size;
-
-    ordered_cursor cursor;
-    ordered_entry *entry = ordered_seek(&segment->holes, size, &cursor);
-    if (entry == NULL) {
-        return ordered_insert(&segment->holes, &cursor, (ordered_entry){.key = size, .value = 1});
-    }
-    entry->value += (uint64_t)change;
-    if (entry->value == 0) {
-        ordered_remove(&segment->holes, &cursor);
-    }
-    return true;
+    return ordered_count(&segment->holes, size, change);
 }
 
 static void update_largest(arena_state *arena, arena_segment *segment) {

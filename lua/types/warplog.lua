@@ -85,7 +85,7 @@
 ---@field split fun(self: warplog.Trace, intervals: table, ranges: table): string
 ---@field lookup fun(self: warplog.Trace, input: table): string
 ---@field blocks fun(self: warplog.Trace, options?: { live_at: table<integer, integer[]>? }): string
----@field replay fun(self: warplog.Trace): warplog.Replay
+---@field replay fun(self: warplog.Trace, options?: { fragmentation: boolean? }): warplog.Replay
 ---@field nesting fun(self: warplog.Trace): string
 ---@field levels fun(self: warplog.Trace, options?: { arenas: integer[]?, slices: integer?, from: integer?, fragmentation: boolean? }): string
 ---@field address_map fun(self: warplog.Trace, options?: { arenas: integer[]?, slices: integer?, bands: integer? }): string

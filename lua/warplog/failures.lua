@@ -58,7 +58,7 @@ end
 function failures.follow(trace, parents)
   local outcomes = { retried = {}, asked_for = {}, first = {}, last = {} }
   local waiting, latest, times, processes = {}, {}, {}, {}
-  local replay <close> = trace:replay()
+  local replay <close> = trace:replay({ fragmentation = false })
   local event = replay:next("fail") --[[@as table?]]
   while event do
     local key = ("%d %s"):format(event.arena, event.thread)

@@ -62,8 +62,8 @@ static void emit(lifetimes *self, const arena_state *arena, const arena_block *b
         int64_t last = end_ns == CELL_NULL ? (int64_t)times->count : count_before(times, end_ns);
         extra[3] = first <= last ? first : CELL_NULL;
         extra[4] = first <= last ? last : CELL_NULL;
-        is_wanted =
-            (first <= last || end_ns == CELL_NULL) && block->start_ns < self->mine.run.window_end_ns;
+        is_wanted = (first <= last || end_ns == CELL_NULL) &&
+                    block->start_ns < self->mine.run.window_end_ns;
     }
     if (is_wanted) {
         append_block(&self->rows, &self->mine.run, arena, block, extra);
@@ -89,7 +89,8 @@ const char *memory_blocks(const memory_request *request, failure *error) {
     self.mine.run.options = (arena_options){.context = &self, .block_ended = emit_ended};
     self.mine.run.restart = forget_blocks;
     bool is_in_order = replay_tables_timeline(trace_replay_tables(request->opened))->is_ready;
-    bool done = is_in_order ? walk_open(&self.mine, request->opened, error) && walk_finish(&self.mine, error)
+    bool done = is_in_order ? walk_open(&self.mine, request->opened, error) &&
+                                  walk_finish(&self.mine, error)
                             : replay_run(&self.mine.run, request->opened, error);
     for (size_t index = 0; done && index < self.mine.run.arenas.count; index++) {
         const arena_state *arena = &self.mine.run.arenas.items[index].state;

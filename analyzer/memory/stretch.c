@@ -52,7 +52,8 @@ static bool count_sizes(const arena_state *arena, span cleared, ordered_map *hol
         done = ordered_count(blocks, (uint64_t)bytes_of(entry), 1);
     }
     /* The stretch begins at a block's end or the segment's start, so it cuts no hole there. */
-    uint64_t end = lower(entry ? entry->key : UINT64_MAX, arena_first_segment(arena, cleared.start)->end);
+    uint64_t end =
+        lower(entry ? entry->key : UINT64_MAX, arena_first_segment(arena, cleared.start)->end);
     return done && arena_walk_holes(arena, cleared.start, end, uncount_hole, holes) &&
            ordered_count(holes, end - cleared.end, 1);
 }
@@ -63,15 +64,17 @@ static bool try_moving(const arena_state *arena, span cleared, stretch *found) {
     ordered_map blocks = {0};
     bool done = count_sizes(arena, cleared, &holes, &blocks);
     found->fits_elsewhere = true;
-    for (const ordered_entry *largest; done && found->fits_elsewhere && (largest = ordered_last(&blocks));) {
+    for (const ordered_entry *largest;
+         done && found->fits_elsewhere && (largest = ordered_last(&blocks));) {
         uint64_t bytes = largest->key;
         ordered_cursor cursor;
         ordered_seek(&holes, bytes, &cursor);
         const ordered_entry *hole = ordered_next(&cursor);
         uint64_t room = hole ? hole->key : 0;
         found->fits_elsewhere = hole != NULL;
-        done = hole == NULL || (ordered_count(&blocks, bytes, -1) && ordered_count(&holes, room, -1) &&
-                                ordered_count(&holes, room - bytes, 1));
+        done =
+            hole == NULL || (ordered_count(&blocks, bytes, -1) && ordered_count(&holes, room, -1) &&
+                             ordered_count(&holes, room - bytes, 1));
     }
     ordered_free(&holes);
     ordered_free(&blocks);
@@ -80,8 +83,8 @@ static bool try_moving(const arena_state *arena, span cleared, stretch *found) {
 
 bool memory_cheapest_stretch(const arena_state *arena, uint64_t bytes, stretch *found) {
     *found = (stretch){0};
-    for (const arena_segment *segment = arena_first_segment(arena, 0); segment && arena->tracks_holes;
-         segment = arena_first_segment(arena, segment->end)) {
+    for (const arena_segment *segment = arena_first_segment(arena, 0);
+         segment && arena->tracks_holes; segment = arena_first_segment(arena, segment->end)) {
         search_segment(arena, (span){segment->start, segment->end}, bytes, found);
     }
     return !found->exists ||

@@ -113,7 +113,14 @@ function verdicts.judge(facts, retried_after)
     return "recovered", ("%s A retry succeeded %s later."):format(situation(facts), units.format(retried_after, "duration"))
   end
   local verdict, reason = decide(facts)
-  return verdict, situation(facts) .. " " .. reason
+  local parts = { situation(facts), reason }
+  if verdict ~= "leaking" and facts.leaker then
+    parts[#parts + 1] = ("Also, '%s' gains %s a run."):format(facts.leaker.name, size(facts.leaker.bytes_per_run))
+  end
+  if verdict == "full" and (facts.elsewhere_bytes or 0) >= (facts.bytes or 0) and facts.holder then
+    parts[#parts + 1] = ("Others hold %s."):format(size(facts.elsewhere_bytes))
+  end
+  return verdict, table.concat(parts, " ")
 end
 
 --- What would have to move for a fragmented request to fit.

@@ -38,8 +38,12 @@ static bool read_facts(const char *path, trace_facts *facts, failure *error) {
         return false;
     }
     char text[32];
-    facts->is_finished =
-        !database_meta(database, "state", text, sizeof text) || strcmp(text, "recording") != 0;
+    /* A guess of "finished" would have the spool removed. */
+    if (!database_meta(database, "state", text, sizeof text)) {
+        sqlite3_close(database);
+        return fail(error, "cannot read whether %s is finished; it may be damaged", path);
+    }
+    facts->is_finished = strcmp(text, "recording") != 0;
     if (database_meta(database, "recording_id", text, sizeof text)) {
         facts->recording_id = strtoll(text, NULL, 10);
     }

@@ -6,10 +6,8 @@
 
 void capture_options_describe(capture_options *options, capture_settings *settings) {
     static const char *const graph_modes[] = {"node", "whole", NULL};
-    *settings = (capture_settings){.traces_cuda = true,
-                                   .samples_nvml = true,
-                                   .counter_interval_ns = MILLISECOND,
-                                   .hang_timeout_ns = 10 * SECOND};
+    *settings = (capture_settings){
+        .traces_cuda = true, .samples_nvml = true, .counter_interval_ns = MILLISECOND};
     *options = (capture_options){
         .cuda =
             {
@@ -26,8 +24,8 @@ void capture_options_describe(capture_options *options, capture_settings *settin
                 {"counter-interval", .integer = &settings->counter_interval_ns,
                  .type = TYPE_DURATION, .help = "Time between those samples (default 1ms)"},
                 {"hang-timeout", .integer = &settings->hang_timeout_ns, .type = TYPE_DURATION,
-                 .help = "When a thread's GPU work stalls this long, store what has finished and "
-                         "give up the times of the rest (default 10s; 0s for never)"},
+                 .help = "When a thread's GPU work stalls this long, store it at once with no "
+                         "times, so that a kill leaves the hung kernel's name (default: never)"},
             },
         .window =
             {

@@ -138,3 +138,41 @@ void decode_record(const CUpti_Activity *record) {
         break;
     }
 }
+
+/* CUPTI doesn't say what an undelivered record holds, so only times that can be true are believed.
+ */
+static bool has_ended(uint64_t start, uint64_t end, int64_t since_ns) {
+    return start != CUPTI_TIMESTAMP_UNKNOWN && start <= end && end <= INT64_MAX &&
+           clock_to_trace(start) >= 0 && clock_to_trace(end) >= since_ns - MILLISECOND &&
+           clock_to_trace(end) <= warplog_now();
+}
+
+#define HAS_ENDED(type, first, last)                                                               \
+    has_ended(((const type *)whole)->first, ((const type *)whole)->last, since_ns)
+
+bool record_has_ended(const CUpti_Activity *record, int64_t since_ns) {
+    const void *whole = record;
+    switch (record->kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+        return HAS_ENDED(CUpti_ActivityKernel9, start, end);
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+        return HAS_ENDED(CUpti_ActivityMemcpy5, start, end);
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+        return HAS_ENDED(CUpti_ActivityMemcpyPtoP4, start, end);
+    case CUPTI_ACTIVITY_KIND_MEMSET:
+        return HAS_ENDED(CUpti_ActivityMemset4, start, end);
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+        return HAS_ENDED(CUpti_ActivityGraphTrace2, start, end);
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+    case CUPTI_ACTIVITY_KIND_DRIVER:
+        return HAS_ENDED(CUpti_ActivityAPI, start, end);
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
+        return HAS_ENDED(CUpti_ActivitySynchronization, start, end);
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+        return HAS_ENDED(CUpti_ActivityMemory3, timestamp, timestamp);
+    case CUPTI_ACTIVITY_KIND_MEMORY_POOL:
+        return HAS_ENDED(CUpti_ActivityMemoryPool2, timestamp, timestamp);
+    default:
+        return false;
+    }
+}

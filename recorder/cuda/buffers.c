@@ -4,13 +4,18 @@
 
 #include "base/array.h"
 
+#include <errno.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+/* How long a withheld buffer stands still before its finished records are copied out. */
+#define STALL_TIME (2 * SECOND)
 enum {
     /* A busy thread's buffer always has a record of running work, and so comes back only when it is
      * full. Small ones bound what a kill loses. */
     BUFFER_BYTES = 1 << 20,
+    RECORD_ALIGNMENT = 8,
+    LARGEST_RECORD = 4096,
     FEWEST_SPARES = 4,
     MOST_SPARES = 16
 };
@@ -18,7 +23,9 @@ enum {
 typedef struct {
     uint8_t *bytes;
     size_t written; /* as far as the flusher has seen */
-    int64_t lent_ns, grown_ns;
+    int64_t lent_ns, grown_ns, copied_ns;
+    bool *is_taken; /* by a record's offset: whether it was decoded from a copy. May be NULL */
+    bool is_back;
 } loan;
 
 static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -55,7 +62,9 @@ void CUPTIAPI buffer_requested(uint8_t **bytes, size_t *size, size_t *record_lim
         *bytes = spare_count > 0 ? spares[--spare_count] : calloc(1, BUFFER_BYTES);
         last_exchange_ns = warplog_now();
         if (*bytes != NULL) {
-            (void)array_push(&loans, (loan){*bytes, 0, last_exchange_ns, last_exchange_ns});
+            (void)array_push(
+                &loans,
+                (loan){.bytes = *bytes, .lent_ns = last_exchange_ns, .grown_ns = last_exchange_ns});
         }
         pthread_mutex_unlock(&pool_lock);
     }
@@ -63,29 +72,55 @@ void CUPTIAPI buffer_requested(uint8_t **bytes, size_t *size, size_t *record_lim
     *record_limit = 0;
 }
 
-/* False for a buffer that another tool lent before we took over. */
-static bool end_loan(const uint8_t *bytes) {
-    bool is_ours = false;
-    pthread_mutex_lock(&pool_lock);
-    for (size_t i = 0; i < loans.count && !is_ours; i++) {
-        is_ours = loans.items[i].bytes == bytes;
-        if (is_ours) {
-            loans.items[i] = loans.items[--loans.count];
+/* Needs the pool's lock. NULL for a buffer that another tool lent before we took over. */
+static loan *find_loan(const uint8_t *bytes) {
+    for (size_t i = 0; i < loans.count; i++) {
+        if (loans.items[i].bytes == bytes) {
+            return &loans.items[i];
         }
+    }
+    return NULL;
+}
+
+/* Returns which of its records have been taken, which no longer changes. */
+static const bool *take_back(const uint8_t *bytes) {
+    pthread_mutex_lock(&pool_lock);
+    loan *lent = find_loan(bytes);
+    const bool *is_taken = lent ? lent->is_taken : NULL;
+    if (lent != NULL) {
+        lent->is_back = true;
+    }
+    pthread_mutex_unlock(&pool_lock);
+    return is_taken;
+}
+
+static bool end_loan(const uint8_t *bytes) {
+    pthread_mutex_lock(&pool_lock);
+    loan *lent = find_loan(bytes);
+    if (lent != NULL) {
+        free(lent->is_taken);
+        *lent = loans.items[--loans.count];
     }
     last_exchange_ns = warplog_now();
     pthread_mutex_unlock(&pool_lock);
-    return is_ours;
+    return lent != NULL;
+}
+
+static size_t place_of(const CUpti_Activity *record, const uint8_t *bytes) {
+    return (size_t)((const uint8_t *)record - bytes) / RECORD_ALIGNMENT;
 }
 
 static void decode_buffer(uint8_t *bytes, size_t used) {
+    const bool *is_taken = take_back(bytes);
     clock_take_pair();
     CUpti_Activity *record = NULL;
     CUptiResult result = CUPTI_SUCCESS;
     while ((result = cupti.ActivityGetNextRecord(bytes, used, &record)) == CUPTI_SUCCESS) {
-        pthread_mutex_lock(&capture.lock);
-        decode_record(record);
-        pthread_mutex_unlock(&capture.lock);
+        if (is_taken == NULL || !is_taken[place_of(record, bytes)]) {
+            pthread_mutex_lock(&capture.lock);
+            decode_record(record);
+            pthread_mutex_unlock(&capture.lock);
+        }
     }
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) {
         report_problem("unreadable GPU records", "a buffer ended in a record that was incomplete",
@@ -107,42 +142,108 @@ void CUPTIAPI buffer_completed(CUcontext context, uint32_t stream, uint8_t *byte
     }
 }
 
-/* Buffers start zeroed and fill from the front. They are read through the kernel, which can't fault
- * on one that another tool has freed. Where that is refused, any buffer counts as begun. */
-static size_t find_written(const loan *lent) {
+/* Through the kernel, which can't fault on a buffer that another tool has freed. */
+static bool copy_out(struct iovec copy, const loan *lent, size_t offset) {
+    struct iovec original = {lent->bytes + offset, copy.iov_len};
+    errno = EFAULT; /* for a short read */
+    return process_vm_readv(getpid(), &copy, 1, &original, 1, 0) == (ssize_t)copy.iov_len;
+}
+
+/* Buffers start zeroed and fill from the front. One that can't be read counts as begun. Returns
+ * false where the system refuses to show it. */
+static bool follow_growth(loan *lent) {
     size_t written = lent->written;
+    bool is_visible = true;
     for (size_t found = 1; found > 0 && written < BUFFER_BYTES; written += found) {
         uint64_t words[2048];
         size_t left = BUFFER_BYTES - written;
-        struct iovec copy = {words, left < sizeof words ? left : sizeof words};
-        struct iovec original = {lent->bytes + written, copy.iov_len};
-        if (process_vm_readv(getpid(), &copy, 1, &original, 1, 0) != (ssize_t)copy.iov_len) {
-            return written > 0 ? written : sizeof *words;
+        found = left < sizeof words ? left : sizeof words;
+        if (!copy_out((struct iovec){words, found}, lent, written)) {
+            is_visible = errno == EFAULT;
+            written = written > 0 ? written : sizeof *words;
+            break;
         }
-        for (found = copy.iov_len; found > 0 && words[found / sizeof *words - 1] == 0;) {
+        while (found > 0 && words[found / sizeof *words - 1] == 0) {
             found -= sizeof *words;
         }
     }
-    return written;
+    if (written > lent->written) {
+        lent->written = written;
+        lent->grown_ns = warplog_now();
+    }
+    return is_visible;
 }
 
 buffer_survey buffers_survey(void) {
     pthread_mutex_lock(&pool_lock);
-    buffer_survey survey = {INT64_MAX, INT64_MAX, last_exchange_ns};
+    buffer_survey survey = {INT64_MAX, INT64_MAX, last_exchange_ns, last_exchange_ns};
     for (size_t i = 0; i < loans.count; i++) {
         loan *lent = &loans.items[i];
-        size_t written = find_written(lent);
-        if (written > lent->written) {
-            lent->written = written;
-            lent->grown_ns = warplog_now();
+        int64_t used_ns = follow_growth(lent) ? lent->grown_ns : warplog_now();
+        if (used_ns > survey.last_use_ns) {
+            survey.last_use_ns = used_ns;
         }
-        if (written > 0 && lent->lent_ns < survey.oldest_lent_ns) {
+        if (lent->written > 0 && lent->lent_ns < survey.oldest_lent_ns) {
             survey.oldest_lent_ns = lent->lent_ns;
         }
-        if (written > 0 && lent->grown_ns < survey.longest_idle_since_ns) {
+        if (lent->written > 0 && lent->grown_ns < survey.longest_idle_since_ns) {
             survey.longest_idle_since_ns = lent->grown_ns;
         }
     }
     pthread_mutex_unlock(&pool_lock);
     return survey;
+}
+
+/* Finds a buffer that has been neither written nor copied since that time. */
+static bool find_stalled(int64_t since_ns, loan *stalled) {
+    bool is_found = false;
+    pthread_mutex_lock(&pool_lock);
+    for (size_t i = 0; i < loans.count && !is_found; i++) {
+        loan *lent = &loans.items[i];
+        is_found = lent->written > 0 && lent->grown_ns < since_ns && lent->copied_ns < since_ns;
+        if (is_found) {
+            lent->copied_ns = warplog_now();
+            *stalled = *lent;
+        }
+    }
+    pthread_mutex_unlock(&pool_lock);
+    return is_found;
+}
+
+/* False if the record has been taken, or if its buffer has come back since it was copied. */
+static bool take_record(const loan *copied, size_t place) {
+    pthread_mutex_lock(&pool_lock);
+    loan *lent = find_loan(copied->bytes);
+    bool is_out = lent != NULL && lent->lent_ns == copied->lent_ns && !lent->is_back;
+    if (is_out && lent->is_taken == NULL) {
+        lent->is_taken = calloc(BUFFER_BYTES / RECORD_ALIGNMENT, sizeof(bool));
+    }
+    bool is_taken_now = is_out && lent->is_taken != NULL && !lent->is_taken[place];
+    if (is_taken_now) {
+        lent->is_taken[place] = true;
+    }
+    pthread_mutex_unlock(&pool_lock);
+    return is_taken_now;
+}
+
+static void decode_finished_records(const loan *stalled) {
+    uint8_t *copy = calloc(1, BUFFER_BYTES + LARGEST_RECORD);
+    bool is_copied = copy != NULL && copy_out((struct iovec){copy, BUFFER_BYTES}, stalled, 0);
+    CUpti_Activity *record = NULL;
+    while (is_copied && cupti.ActivityGetNextRecord(copy, BUFFER_BYTES, &record) == CUPTI_SUCCESS) {
+        pthread_mutex_lock(&capture.lock);
+        if (record_has_ended(record, stalled->lent_ns) &&
+            take_record(stalled, place_of(record, copy))) {
+            decode_record(record);
+        }
+        pthread_mutex_unlock(&capture.lock);
+    }
+    free(copy);
+}
+
+void buffers_rescue(void) {
+    int64_t since_ns = warplog_now() - STALL_TIME;
+    for (loan stalled; find_stalled(since_ns, &stalled);) {
+        decode_finished_records(&stalled);
+    }
 }

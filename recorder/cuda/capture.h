@@ -110,9 +110,13 @@ void buffers_stock(void);
 typedef struct {
     int64_t oldest_lent_ns, longest_idle_since_ns;
     int64_t last_exchange_ns; /* when CUPTI last asked for a buffer or returned one */
+    int64_t last_use_ns;      /* or may have written to one */
 } buffer_survey;
 
 buffer_survey buffers_survey(void);
+/* Records the finished work in buffers that unfinished work has long held back. It reads copies, so
+ * that CUPTI can still complete the rest. */
+void buffers_rescue(void);
 
 /* ---- clock.c ---- */
 
@@ -135,6 +139,9 @@ int device_of_context(uint32_t context);
 /* ---- activity.c, waits.c, memory.c, graph_nodes.c. The decode_ functions need the lock. ---- */
 
 void decode_record(const CUpti_Activity *record);
+/* Whether a record that CUPTI still holds has times, and ended between then and now. Needs the
+ * lock. */
+bool record_has_ended(const CUpti_Activity *record, int64_t since_ns);
 void decode_wait(const CUpti_ActivitySynchronization *record);
 void decode_event(const CUpti_ActivityCudaEvent *record);
 /* Records the waits for events that arrived before that time. Nothing older may still be due. */

@@ -1,6 +1,6 @@
 /* The thread that makes CUPTI hand over its buffers. A plain flush withholds any buffer that has a
  * record of unfinished work. A forced one returns it, but that work's times are then lost for good,
- * so it is kept for the exit and for a thread that has long been stuck. */
+ * so it is kept for the exit and for --hang-timeout. */
 #include "recorder/cuda/capture.h"
 
 #include "recorder/spool/sync.h"
@@ -34,12 +34,11 @@ static buffer_survey flush(uint32_t flags) {
 }
 
 /* A tool can take CUPTI's buffers without subscribing, and nothing announces it. It shows as a call
- * that no buffer of ours followed, or as a buffer that even a forced flush didn't bring back. */
+ * that left no mark in a buffer of ours, or as a buffer that even a forced flush didn't bring back.
+ */
 static void watch_for_rival(buffer_survey held, int64_t call_ns, int64_t patience_ns) {
-    bool is_suspect =
-        held.oldest_lent_ns == INT64_MAX
-            ? call_ns > held.last_exchange_ns
-            : held.longest_idle_since_ns < forced_at_ns && held.last_exchange_ns < forced_at_ns;
+    bool is_suspect = call_ns > held.last_use_ns || (held.longest_idle_since_ns < forced_at_ns &&
+                                                     held.last_exchange_ns < forced_at_ns);
     int64_t now = warplog_now();
     if (!is_suspect || suspected_since_ns == 0) {
         suspected_since_ns = is_suspect ? now : 0;
@@ -55,7 +54,7 @@ static void watch_for_rival(buffer_survey held, int64_t call_ns, int64_t patienc
 
 /* A rival's records are not ours to flush. */
 static bool has_rival(void) {
-    return rival_since_ns != 0 && buffers_survey().last_exchange_ns < rival_since_ns;
+    return rival_since_ns != 0 && buffers_survey().last_use_ns < rival_since_ns;
 }
 
 static void force(void) {
@@ -69,6 +68,7 @@ static void flush_regularly(void) {
     clock_take_pair();
     buffer_survey held = flush(0);
     buffers_stock();
+    buffers_rescue();
     watch_for_rival(held, call_ns, DELIVERY_PATIENCE);
     if (timeout_ns > 0 && held.longest_idle_since_ns > forced_at_ns &&
         held.longest_idle_since_ns < warplog_now() - timeout_ns) {

@@ -61,7 +61,11 @@ static int by_correlation(const void *left, const void *right) {
 }
 
 static void settle(int64_t before_ns) {
-    if (held.count == 0) {
+    size_t first_due = 0;
+    while (first_due < held.count && held.items[first_due].arrived_ns >= before_ns) {
+        first_due++;
+    }
+    if (first_due == held.count) { /* as it stays for as long as a kernel runs */
         return;
     }
     qsort(held.items, held.count, sizeof *held.items, by_correlation);

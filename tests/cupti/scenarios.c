@@ -157,6 +157,21 @@ void scenario_hung(void) {
     raise(SIGKILL);
 }
 
+/* A kernel runs for longer than a buffer may stand still. Then it ends, or the program is killed.
+ */
+void scenario_stalled(void) {
+    start_cuda(1);
+    launch_unfinished("slow", 1000);
+    launch("finished", 2000);
+    allocate(4096, 512);
+    WAIT_UNTIL(machine.early_reads > 0 || machine.forced_flushes > 0);
+    wait_for_flush();
+    if (getenv("KILLED") != NULL) {
+        raise(SIGKILL);
+    }
+    machine.cupti->finish_work();
+}
+
 static void *finish_during_exit(void *unused) {
     wait_for_flush();
     machine.cupti->finish_work();
@@ -195,6 +210,27 @@ void scenario_taken_over(void) {
     machine.cupti->take_buffers_over();
     launch("theirs", 1000);
     call(RUNTIME(cudaDeviceSynchronize_v3020));
+}
+
+static void *launch_as_theirs(void *unused) {
+    launch("theirs", 1000);
+    call(RUNTIME(cudaDeviceSynchronize_v3020));
+    return unused;
+}
+
+/* A buffer of ours is still out. Ends once the other tool's buffers are no longer flushed. */
+void scenario_taken_over_while_busy(void) {
+    pthread_t other;
+    start_cuda(1);
+    launch_unfinished("ours", 1000);
+    wait_for_flush();
+    machine.cupti->take_buffers_over();
+    pthread_create(&other, NULL, launch_as_theirs, NULL);
+    pthread_join(other, NULL);
+    for (int flushes = 0; flushes != machine.flushes; sleep_ns(400 * MILLISECOND)) {
+        flushes = machine.flushes;
+        require_rule(flushes < 30, "another tool's buffers are soon left alone");
+    }
 }
 
 /* Until the GPU has been sampled over a whole interval, or it is plain that it won't be. */

@@ -8,7 +8,8 @@
 #define SCENARIOS(NAME) \
     NAME(work) NAME(bad_records) NAME(event_waits) NAME(many_threads) NAME(clock_step) \
     NAME(killed) NAME(hung) NAME(running_at_exit) NAME(forks) NAME(taken_over) NAME(sampled) \
-    NAME(counted) NAME(profiler_api) NAME(named_range) NAME(delayed) NAME(memory) NAME(graphs)
+    NAME(counted) NAME(profiler_api) NAME(named_range) NAME(delayed) NAME(memory) NAME(graphs) \
+    NAME(stalled) NAME(taken_over_while_busy)
 // clang-format on
 
 #define DECLARE_SCENARIO(name) void scenario_##name(void);

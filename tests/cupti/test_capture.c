@@ -94,7 +94,24 @@ static void a_kill_loses_only_what_was_withheld(void **state) {
     assert_sql("t.db", PROBLEMS, "GPU records lost at the end|1\nunclean end|1");
 }
 
+#define CALLS_AND_ALLOCATIONS "SELECT count(*), (SELECT count(*) FROM arena_events) FROM api_calls"
+
 static void a_hung_kernel_does_not_hide_finished_work(void **state) {
+    (void)state;
+    record_with("KILLED=1", "", "cupti_scenario stalled", 137);
+    assert_sql("t.db", KERNELS, "finished|2000");
+    assert_sql("t.db", CALLS_AND_ALLOCATIONS, "3|1");
+}
+
+static void a_slow_kernel_keeps_its_times_and_nothing_comes_twice(void **state) {
+    (void)state;
+    record("", "stalled");
+    assert_sql("t.db", KERNELS, "finished|2000\nslow|1000");
+    assert_sql("t.db", CALLS_AND_ALLOCATIONS, "3|1");
+    assert_sql("t.db", PROBLEMS, "");
+}
+
+static void a_hang_timeout_stores_the_hung_kernel_too(void **state) {
     (void)state;
     record_with("", "--hang-timeout 50ms", "cupti_scenario hung", 137);
     assert_sql("t.db", KERNELS, "finished|2000\nhung|null");
@@ -121,6 +138,8 @@ static void a_tool_that_takes_the_buffers_is_named(void **state) {
     assert_contains(record_with("", "", "cupti_scenario taken_over", 0), "took CUPTI's records");
     assert_sql("t.db", KERNELS, "ours|1000");
     assert_sql("t.db", PROBLEMS, "rival profiler|1");
+    assert_contains(record_with("", "", "cupti_scenario taken_over_while_busy", 0),
+                    "took CUPTI's records");
 }
 
 static void memory_becomes_arenas(void **state) {
@@ -245,6 +264,8 @@ int main(void) {
         SCRATCH_TEST(a_step_of_the_wall_clock_is_named_and_undone),
         SCRATCH_TEST(a_kill_loses_only_what_was_withheld),
         SCRATCH_TEST(a_hung_kernel_does_not_hide_finished_work),
+        SCRATCH_TEST(a_slow_kernel_keeps_its_times_and_nothing_comes_twice),
+        SCRATCH_TEST(a_hang_timeout_stores_the_hung_kernel_too),
         SCRATCH_TEST(work_that_finishes_during_the_exit_keeps_its_times),
         SCRATCH_TEST(a_forked_child_leaves_cupti_alone),
         SCRATCH_TEST(a_tool_that_takes_the_buffers_is_named),

@@ -94,11 +94,16 @@ bool is_enabled(CUpti_ActivityKind kind) {
     return enabled[kind];
 }
 
-CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBytes,
-                                       CUpti_Activity **record) {
+static CUptiResult next_record(uint8_t *buffer, size_t used, CUpti_Activity **record) {
     static __typeof__(&cuptiActivityGetNextRecord) _Atomic real;
     real = real ? real : REAL(cuptiActivityGetNextRecord);
-    return real(buffer, validBufferSizeBytes, record);
+    return real(buffer, used, record);
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBytes,
+                                       CUpti_Activity **record) {
+    machine.early_reads += *callback_depth() == 0;
+    return next_record(buffer, validBufferSizeBytes, record);
 }
 
 /* The real library's own size for that kind: how far it steps to the next record. */
@@ -111,7 +116,7 @@ static size_t record_size(CUpti_ActivityKind kind) {
             probe[i] = kind;
         }
         for (int step = 0; step < 2; step++) {
-            require_rule(cuptiActivityGetNextRecord((uint8_t *)probe, sizeof probe, &record) == 0,
+            require_rule(next_record((uint8_t *)probe, sizeof probe, &record) == 0,
                          "the real CUPTI knows this kind");
         }
         sizes[kind] = (size_t)((uint8_t *)record - (uint8_t *)probe);

@@ -46,6 +46,7 @@ typedef struct {
     _Atomic int64_t clock_step_ns;
     _Atomic bool has_context[2];
     _Atomic int flushes, forced_flushes, buffers_held, power_readings, counter_decodes;
+    _Atomic int early_reads; /* of records that have not been delivered */
 } stand_in_machine;
 
 extern stand_in_machine machine;

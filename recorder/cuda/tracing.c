@@ -91,7 +91,9 @@ bool tracing_start(failure *error) {
     if (!cupti_check(cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM), "name threads",
                      error) ||
         !turn_on(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, error) ||
-        !turn_on(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, error) ||
+        /* Until 12.6 Update 2, one thread could not safely flush the buffer of another. */
+        (cupti.version > CUPTI_12_6 &&
+         !turn_on(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, error)) ||
         !cupti_check(cupti.ActivityRegisterCallbacks(buffer_requested, buffer_completed),
                      "take buffers", error) ||
         !callbacks_enable(error)) {

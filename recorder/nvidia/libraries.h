@@ -11,7 +11,8 @@
 
 /* What cuptiGetVersion gives. */
 enum {
-    CUPTI_12_4 = 22
+    CUPTI_12_4 = 22,
+    CUPTI_12_6 = 24 /* with all its updates */
 };
 
 #if CUPTI_API_VERSION >= 24

@@ -39,6 +39,10 @@ CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attr, size_t *valu
     enter_cupti();
     require_rule(request == NULL, "attributes are set before buffers are registered");
     require_rule(*valueSize == 1, "these attributes are one byte");
+    uint32_t version = 0;
+    cuptiGetVersion(&version);
+    require_rule(attr != CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER || version > 24,
+                 "threads get buffers of their own only where flushing those is thread-safe");
     has_zeroed_buffers |=
         attr == CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER && *(uint8_t *)value;
     return CUPTI_SUCCESS;

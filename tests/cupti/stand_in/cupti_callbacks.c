@@ -66,7 +66,12 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
 }
 
 CUptiResult cuptiGetVersion(uint32_t *version) {
+#ifdef WITHOUT_LATER_CALLS
+    *version = 22;
+    return CUPTI_SUCCESS;
+#else
     return REAL(cuptiGetVersion)(version);
+#endif
 }
 
 CUptiResult cuptiGetResultString(CUptiResult result, const char **str) {

@@ -48,7 +48,7 @@ CUresult cuInit(unsigned Flags) {
     is_initialised = true;
     if (machine.cupti != NULL) {
         machine.cupti->call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
-                                 &(CUpti_ResourceData){0});
+                                 NULL);
     }
     return CUDA_SUCCESS;
 }

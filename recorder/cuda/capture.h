@@ -44,6 +44,8 @@ void report_problem(const char *kind, const char *detail, int64_t count);
 /* Sleeps until `rings` is out of date, the window's next deadline, or `until_ns`. */
 void helper_sleep(helper_thread *self, uint32_t rings, int64_t until_ns);
 void wake_helpers(void);
+/* Has the capture end at the exit before the libraries loaded so far destroy their state. */
+void finish_before_loaded_libraries(void);
 
 /* ---- flusher.c, hardware.c ---- */
 

@@ -93,6 +93,8 @@ static void open_counters(station *gpu) {
         !pm_sampler_open(&gpu->counters, gpu->ordinal, capture.settings.counter_interval_ns,
                          &gpu->no_counters)) {
         report_problem(PROBLEM_NO_COUNTERS, gpu->no_counters.message, 1);
+    } else {
+        finish_before_loaded_libraries(); /* the metrics are evaluated by one just loaded */
     }
 }
 

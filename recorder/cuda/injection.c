@@ -66,11 +66,16 @@ static void owe_records(bool owes) {
 
 /* In this order, since activity must be flushed before PM sampling is disabled. */
 static void finish(void) {
-    if (!capture.is_forked_child) {
+    static atomic_flag has_finished = ATOMIC_FLAG_INIT;
+    if (!capture.is_forked_child && !atomic_flag_test_and_set(&has_finished)) {
         atomic_store(&capture_range_listener, NULL);
         owe_records(!stop_helper(&capture.flusher) && capture.has_cupti);
         stop_helper(&capture.sampler);
     }
+}
+
+void finish_before_loaded_libraries(void) {
+    atexit(finish);
 }
 
 static void after_fork_in_child(void) {
@@ -104,8 +109,7 @@ static void start(void) {
     atomic_store(&capture_range_listener, on_window_edge);
     start_helper(&capture.flusher, run_flusher, "warplog-flush");
     start_helper(&capture.sampler, run_sampler, "warplog-sample");
-    /* After CUPTI's own handlers, so that it runs before them. */
-    atexit(finish);
+    finish_before_loaded_libraries();
 }
 
 __attribute__((visibility("default"))) int InitializeInjection(void);

@@ -55,7 +55,15 @@ CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params *p
     return result;
 }
 
+/* As the static objects of the libraries that the profiler loads are. */
+static _Atomic bool is_destroyed;
+
+static void destroy(void) {
+    is_destroyed = true;
+}
+
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *pParams) {
+    atexit(destroy);
     enter_cupti();
     CHECK_SIZE(CUpti_Profiler_Initialize_Params);
     is_initialised = !has_fault("no_privileges");
@@ -137,6 +145,7 @@ CUptiResult cuptiPmSamplingStart(CUpti_PmSampling_Start_Params *pParams) {
 CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params *pParams) {
     enter_cupti();
     CHECK_SIZE(CUpti_PmSampling_DecodeData_Params);
+    require_rule(!is_destroyed, "the profiler is not used after its exit handlers");
     CUpti_PmSampling_Object *session = pParams->pPmSamplingObject;
     counter_data *data = (counter_data *)pParams->pCounterDataImage;
     require_rule(data->room > 0 && data->count == 0, "the counter data is initialised each time");

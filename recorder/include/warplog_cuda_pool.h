@@ -97,14 +97,23 @@ static inline void warplog_timer_lost(const char *reason) {
     warplog_problem(warplog_intern("graph launches not timed"), warplog_intern(reason), 1);
 }
 
+/* Through the driver's own look-up. Before 12.5 the runtime's takes no version, and gives the
+ * signatures of whichever runtime is loaded, which may be newer than this header. */
 static inline bool warplog_timer_find_call(const char *name, void *field) {
     void *address = NULL;
     enum cudaDriverEntryPointQueryResult found;
 #if CUDART_VERSION >= 12050
-    cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableLegacyStream, &found);
+    cudaGetDriverEntryPointByVersion("cuGetProcAddress", &address, 12000, cudaEnableLegacyStream,
+                                     &found);
 #else
-    cudaGetDriverEntryPoint(name, &address, cudaEnableLegacyStream, &found);
+    cudaGetDriverEntryPoint("cuGetProcAddress", &address, cudaEnableLegacyStream, &found);
 #endif
+    PFN_cuGetProcAddress_v12000 look_up;
+    memcpy((void *)&look_up, (const void *)&address, sizeof address);
+    if (look_up == NULL ||
+        look_up(name, &address, 12000, CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL) != CUDA_SUCCESS) {
+        return false;
+    }
     memcpy(field, (const void *)&address, sizeof address);
     return address != NULL;
 }

@@ -143,6 +143,18 @@ static CUresult exchange_capture_mode(CUstreamCaptureMode *mode) {
         }                                                                                          \
     }
 
+static CUresult get_address(const char *name, void **address, int version, cuuint64_t flags,
+                            CUdriverProcAddressQueryResult *status) {
+    rule(version >= 12000 && version < 12050, "the version matches the signatures in use");
+    rule(flags == CU_GET_PROC_ADDRESS_LEGACY_STREAM,
+         "shared entry points don't depend on one file's flags");
+    *address = find_driver_call(name);
+    if (status != NULL) {
+        *status = *address ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    }
+    return CUDA_SUCCESS;
+}
+
 void *find_driver_call(const char *name) {
     const struct {
         const char *name;
@@ -156,6 +168,7 @@ void *find_driver_call(const char *name) {
         ENTRY(cuEventElapsedTime, 2000, event_elapsed),
         ENTRY(cuEventQuery, 2000, event_query),
         ENTRY(cuEventRecord, 2000, event_record),
+        ENTRY(cuGetProcAddress, 12000, get_address),
         ENTRY(cuStreamCreate, 2000, stream_create),
         ENTRY(cuStreamGetCtx, 9020, stream_context),
         ENTRY(cuStreamGetId, 12000, stream_id),

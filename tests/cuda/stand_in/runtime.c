@@ -160,7 +160,9 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **funcPtr,
 cudaError_t cudaGetDriverEntryPoint(const char *symbol, void **funcPtr, unsigned long long flags,
                                     enum cudaDriverEntryPointQueryResult *driverStatus) {
 #endif
-    rule(flags == cudaEnableLegacyStream, "shared entry points don't depend on one file's flags");
+    (void)flags;
+    rule(strcmp(symbol, "cuStreamGetCtx") != 0,
+         "a function whose signature changed in 12.5 is not left to the runtime's version");
     *funcPtr = find_driver_call(symbol);
     *driverStatus = *funcPtr ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
     return cudaSuccess;

@@ -109,6 +109,12 @@ def check_kill(gpu):
     gpu.record(gpu.workload("hung"), "--hang-timeout", "1s", status=KILLED)
     kernels = gpu.rows("SELECT count(*), count(duration_ns) FROM kernels")
     gpu.expect("kernels, and those with times, behind a hung one", kernels, [(11, 10)])
+    gpu.record(gpu.workload("hung"), status=KILLED)
+    rescued = gpu.value(
+        "SELECT count(*) FROM kernels k JOIN api_calls a USING (process, correlation) "
+        "WHERE k.start_ns - a.start_ns BETWEEN 0 AND 1e8"
+    )
+    gpu.expect("kernels rescued from a withheld buffer, soon after their launches", rescued, 10)
 
 
 def check_a_million_graph_records(gpu):

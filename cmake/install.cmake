@@ -47,9 +47,10 @@ install(FILES ${PROJECT_BINARY_DIR}/warplog.pc DESTINATION lib/pkgconfig)
 install(DIRECTORY recorder/include/ DESTINATION include)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share OPTIONAL
         PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY lua/types DESTINATION share/warplog OPTIONAL)
-install(DIRECTORY docs samples DESTINATION share/doc/warplog)
-install(FILES README.md DESTINATION share/doc/warplog OPTIONAL)
+install(DIRECTORY share/ DESTINATION share)
+install(DIRECTORY lua/types DESTINATION share/warplog)
+install(DIRECTORY docs samples schema DESTINATION share/doc/warplog)
+install(FILES README.md DESTINATION share/doc/warplog)
 
 if(PROJECT_IS_TOP_LEVEL)
     set(CPACK_GENERATOR TGZ DEB)

@@ -56,7 +56,7 @@ if select_files '\.py$' "$@" ':!tests'; then
     install_tool mypy
     check mypy mypy --no-error-summary "${files[@]}"
 fi
-if select_files '(\.sh|(^|/)run)$' "$@"; then
+if select_files '(\.sh|(^|/)run|completions/warplog)$' "$@"; then
     check shellcheck shellcheck "${files[@]}"
 fi
 if select_files '\.c$' "$@"; then

@@ -2,5 +2,5 @@
 if(WARPLOG_SANITIZE OR CMAKE_CROSSCOMPILING)
     return()
 endif()
-warplog_tests()
+warplog_tests(LABELS install)
 target_compile_definitions(test_install PRIVATE COMPILER="${CMAKE_C_COMPILER}")

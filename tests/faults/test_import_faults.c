@@ -25,7 +25,13 @@ static void of_a_snapshot(void **state) {
     import_with_faults(SOURCE_DIR "/tests/pytorch/fixtures/snapshot.pickle");
 }
 
+static void of_an_nsys_export(void **state) {
+    (void)state;
+    run_ok("sqlite3 ../input < '%s/tests/nsys/export.sql'", SOURCE_DIR);
+    import_with_faults("../input");
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {SCRATCH_TEST(of_chrome_json), SCRATCH_TEST(of_a_snapshot)};
+    const struct CMUnitTest tests[] = {SCRATCH_TEST(of_chrome_json), SCRATCH_TEST(of_a_snapshot), SCRATCH_TEST(of_an_nsys_export)};
     return run_on_both_layouts(tests);
 }

@@ -60,8 +60,10 @@ static void read_block(collector *running, source *process, claimed_block claime
 static void count_drops(collector *running, source *process) {
     uint64_t dropped = atomic_load(&process->header->dropped);
     if (dropped > process->dropped) {
-        store_problem(running->trace, "dropped events", process->process, "the spool was full",
-                      (int64_t)(dropped - process->dropped));
+        store_problem(
+            running->trace, "dropped events", process->process,
+            "the spool was full, or each of its blocks was held by a thread; raise --spool-size",
+            (int64_t)(dropped - process->dropped));
         process->dropped = dropped;
         running->has_changes = true;
     }

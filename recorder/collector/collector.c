@@ -62,6 +62,7 @@ static bool is_healthy(const collector *running, failure *error) {
 
 bool collector_commit(collector *running, failure *error) {
     if (running->has_changes) {
+        limit_open_ranges(running);
         snapshot_save(running);
         store_open_ranges(running);
         if (!is_healthy(running, error) || !store_commit(running->trace, error)) {

@@ -1,6 +1,14 @@
 /* Pairs beginnings with ends. A range becomes a row once it has ended, or never can. */
 #include "recorder/collector/state.h"
 
+#include <string.h>
+
+/* Every commit writes all that is open, so a program that leaks ranges must not pile them up. */
+enum {
+    OPEN_LIMIT = 1 << 18,
+    KEPT_DEPTH = 256
+};
+
 static lane *lane_at(const source *process, int64_t link) {
     return link ? &process->lanes.items[link - 1] : NULL;
 }
@@ -52,7 +60,10 @@ static void report_lone_end(collector *running, int64_t process) {
 
 void lane_push(collector *running, lane *nest, range_row *row) {
     if (nest != NULL) {
-        row->depth = (int64_t)nest->open.count;
+        size_t count = nest->open.count;
+        if (row->depth == CELL_NULL) {
+            row->depth = count > 0 ? (int64_t)((uint64_t)nest->open.items[count - 1].depth + 1) : 0;
+        }
         check_memory(running, array_push(&nest->open, *row));
     }
 }
@@ -104,16 +115,23 @@ void span_meet(collector *running, const half_span *half) {
     map_remove(&running->span_places, half->span, NULL);
 }
 
-static void abandon_lane(collector *running, const source *process, lane *nest) {
-    for (size_t depth = 0; depth < nest->open.count; depth++) {
+/* All but the innermost `kept`. Returns how many that was. */
+static size_t abandon_lane(collector *running, const source *process, lane *nest, size_t kept) {
+    if (nest->open.count <= kept) {
+        return 0;
+    }
+    size_t outer = nest->open.count - kept;
+    for (size_t depth = 0; depth < outer; depth++) {
         store_unfinished(running, process->process, &nest->open.items[depth]);
     }
-    nest->open.count = 0;
+    memmove(nest->open.items, nest->open.items + outer, kept * sizeof *nest->open.items);
+    nest->open.count = kept;
+    return outer;
 }
 
 void abandon_thread(collector *running, source *process, int64_t thread) {
     for (lane *nest = first_lane(process, thread); nest; nest = lane_at(process, nest->next)) {
-        abandon_lane(running, process, nest);
+        abandon_lane(running, process, nest, 0);
     }
 }
 
@@ -124,7 +142,7 @@ void abandon_process(collector *running, source *process) {
         running->has_changes = true;
     }
     for (size_t i = 0; i < process->lanes.count; i++) {
-        abandon_lane(running, process, &process->lanes.items[i]);
+        abandon_lane(running, process, &process->lanes.items[i], 0);
     }
 }
 
@@ -134,6 +152,53 @@ void abandon_spans(collector *running) {
     }
     running->spans.count = 0;
     map_free(&running->span_places);
+}
+
+static int by_time(const void *left, const void *right) {
+    int64_t first = ((const half_span *)left)->row.start_ns;
+    int64_t second = ((const half_span *)right)->row.start_ns;
+    return (first > second) - (first < second);
+}
+
+static size_t abandon_oldest_spans(collector *running, size_t kept) {
+    half_span *spans = running->spans.items;
+    size_t oldest = running->spans.count - kept;
+    qsort(spans, running->spans.count, sizeof *spans, by_time);
+    for (size_t i = 0; i < oldest; i++) {
+        abandon_span(running, &spans[i]);
+        map_remove(&running->span_places, spans[i].span, NULL);
+    }
+    for (size_t i = 0; i < kept; i++) {
+        spans[i] = spans[oldest + i];
+        *map_find(&running->span_places, spans[i].span) = (int64_t)i + 1;
+    }
+    running->spans.count = kept;
+    return oldest;
+}
+
+static size_t limit_lanes(collector *running, source *process) {
+    size_t open = 0;
+    size_t abandoned = 0;
+    for (size_t i = 0; i < process->lanes.count; i++) {
+        open += process->lanes.items[i].open.count;
+    }
+    for (size_t i = 0; open > OPEN_LIMIT && i < process->lanes.count; i++) {
+        abandoned += abandon_lane(running, process, &process->lanes.items[i], KEPT_DEPTH);
+    }
+    return abandoned;
+}
+
+void limit_open_ranges(collector *running) {
+    size_t abandoned =
+        running->spans.count > OPEN_LIMIT ? abandon_oldest_spans(running, OPEN_LIMIT / 2) : 0;
+    for (size_t i = 0; i < running->sources.count; i++) {
+        abandoned += limit_lanes(running, running->sources.items[i]);
+    }
+    if (abandoned > 0) {
+        store_problem(running->trace, "too many open ranges", CELL_NULL,
+                      "the oldest were stored as unfinished; the program may be missing an end",
+                      (int64_t)abandoned);
+    }
 }
 
 void store_open_ranges(collector *running) {

@@ -175,6 +175,7 @@ bool store_gpu_row(collector *running, source *process, table_id table, track_ro
 /* ---- open_ranges.c ---- */
 
 lane *find_lane(collector *running, source *process, int64_t thread, int64_t domain);
+/* Gives the row its depth, unless it has one. */
 void lane_push(collector *running, lane *nest, range_row *row);
 void lane_pop(collector *running, source *process, lane *nest, int64_t end_ns);
 void span_meet(collector *running, const half_span *half);
@@ -182,6 +183,8 @@ void span_meet(collector *running, const half_span *half);
 void abandon_thread(collector *running, source *process, int64_t thread);
 void abandon_process(collector *running, source *process);
 void abandon_spans(collector *running);
+/* Abandons the oldest where very many are open. */
+void limit_open_ranges(collector *running);
 /* Shows what is open to readers of the coming commit. */
 void store_open_ranges(collector *running);
 

@@ -153,6 +153,27 @@ static void stale_handles(void) {
     warplog_thread_name(NULL);
 }
 
+/* Of very many that it begins, it ends only the newest of each kind. */
+static void leaks_ranges(void) {
+    warplog_name leaked = warplog_intern("leaked");
+    bool is_async = scenario_arguments[0] != NULL;
+    warplog_stage newest = 0;
+    for (int i = 0; i < 270000; i++) {
+        if (is_async) {
+            newest = warplog_async_stage_begin(0, leaked);
+        } else {
+            warplog_stage_begin(0, leaked);
+        }
+    }
+    EXPECT(warplog_flush() == 0);
+    if (is_async) {
+        warplog_async_stage_end(newest);
+    } else {
+        warplog_stage_end();
+        warplog_stage_begin(0, leaked);
+    }
+}
+
 /* Reading with a connection of its own, and closing that, must cost the collector no lock. */
 static void opens_its_own_trace(void) {
     EXPECT(open_trace() == 0);
@@ -172,6 +193,7 @@ const scenario scenarios[] = {
     SCENARIO(limits_file_size),
     SCENARIO(opens_after_atexit),
     SCENARIO(stale_handles),
+    SCENARIO(leaks_ranges),
     SCENARIO(opens_its_own_trace),
     {0},
 };

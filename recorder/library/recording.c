@@ -76,10 +76,18 @@ static bool is_same_file(const char *path, const char *other_path) {
            file.st_ino == other.st_ino;
 }
 
+/* A collector inherits LD_PRELOAD. If that made it record, each would start another. */
+static bool is_collector(void) {
+    return strcmp(program_invocation_short_name, basename(COLLECTOR_FROM_LIBRARY)) == 0;
+}
+
 static int open_with_lock(const char *path, const warplog_options *options) {
     static const warplog_options defaults = {.size = sizeof defaults};
     if (is_opener) {
         return -EALREADY;
+    }
+    if (is_collector()) {
+        return 0; /* an error might make the preloaded library end the process */
     }
     if (is_recording() && current_control()->adopts_opens) {
         return 0;
@@ -166,7 +174,7 @@ __attribute__((constructor)) static void join_inherited_recording(void) {
     pthread_atfork(lock_before_fork, lock_after_fork_in_parent, after_fork_in_child);
     library_path(); /* now, before the program can change its folder */
     const char *folder = secure_getenv(SPOOL_VARIABLE);
-    if (folder != NULL && !is_recording()) {
+    if (folder != NULL && !is_recording() && !is_collector()) {
         join(folder);
     }
     library_unlock();

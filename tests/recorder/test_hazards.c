@@ -1,6 +1,8 @@
 /* The program is never harmed, and what it attempted is either stored or counted as dropped. */
 #include "tests/recorder/recordings.h"
 
+#include <stdlib.h>
+
 /* In a step of `hazard_scenarios steps`, the recorder is the shell's grandparent. */
 #define RECORDER "$(cut -d \" \" -f 4 /proc/$PPID/stat)"
 #define SMALL_SPOOL "--spool-size 256KiB "
@@ -96,6 +98,34 @@ static void counts_stale_handles_and_unbalanced_ends(void **state) {
     assert_sql("t.db", "SELECT action, checkpoint FROM arena_events", "rollback|null");
 }
 
+#define ABANDONED "SELECT count FROM problems WHERE kind = 'too many open ranges'"
+
+static void holds_a_bounded_number_of_ranges_that_never_end(void **state) {
+    (void)state;
+    one_layout_only();
+    if (getenv("PACKED") == NULL) { /* one kind in each layout, to save time */
+        run_ok(RECORD "hazard_scenarios leaks_ranges");
+        assert_sql(
+            "t.db",
+            "SELECT count(*), count(duration_ns), max(depth), sum(depth = 269999) FROM ranges",
+            "270001|1|269999|2");
+    } else {
+        run_ok(RECORD "hazard_scenarios leaks_ranges async");
+        assert_sql("t.db", "SELECT count(*), count(duration_ns) FROM ranges", "270000|1");
+    }
+    assert_in_range(strtol(query("t.db", ABANDONED), NULL, 10), 131072, 269999);
+}
+
+/* The collector inherits the preloaded library, and must not start a collector in its turn. */
+static void starts_one_collector_for_a_preloaded_library(void **state) {
+    (void)state;
+    need_program("malloc_hook_scenarios"); /* both are left out of a sanitized build */
+    run_ok("LD_PRELOAD='%s/tests/lib/libopens_when_loaded.so' hazard_scenarios steps 1000",
+           BUILD_DIR);
+    assert_string_equal(run_ok("ls *.db"), "1.db\n");
+    assert_int_equal(assert_accounted("1.db", 1000), 0);
+}
+
 static void lets_the_program_open_its_own_trace(void **state) {
     (void)state;
     run_ok("hazard_scenarios opens_its_own_trace");
@@ -113,6 +143,8 @@ int main(void) {
         SCRATCH_TEST(survives_trouble_with_descriptors_and_limits),
         SCRATCH_TEST(records_before_main_and_after_exit),
         SCRATCH_TEST(counts_stale_handles_and_unbalanced_ends),
+        SCRATCH_TEST(holds_a_bounded_number_of_ranges_that_never_end),
+        SCRATCH_TEST(starts_one_collector_for_a_preloaded_library),
         SCRATCH_TEST(lets_the_program_open_its_own_trace),
     };
     return run_on_both_layouts(tests);

@@ -189,3 +189,12 @@ bool import_file(const char *path, const char *output, import_options options, f
     end_job(&job);
     return done;
 }
+
+bool import_into(const char *path, store *trace, failure *error) {
+    import_job job = {.path = path, .trace = trace};
+    bool done = identify(&job, error) && (job.kind != NULL || fail_unknown_kind(path, error)) &&
+                job.kind->read(path, trace, &job, error);
+    job.trace = NULL;
+    end_job(&job);
+    return done;
+}

@@ -32,6 +32,7 @@ static void of_an_nsys_export(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {SCRATCH_TEST(of_chrome_json), SCRATCH_TEST(of_a_snapshot), SCRATCH_TEST(of_an_nsys_export)};
+    const struct CMUnitTest tests[] = {SCRATCH_TEST(of_chrome_json), SCRATCH_TEST(of_a_snapshot),
+                                       SCRATCH_TEST(of_an_nsys_export)};
     return run_on_both_layouts(tests);
 }

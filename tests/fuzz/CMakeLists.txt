@@ -19,6 +19,3 @@ foreach(source IN LISTS targets)
         set_tests_properties(test_${name} PROPERTIES TIMEOUT 300)
     endif()
 endforeach()
-if(TEST test_fuzz_spool) # each round makes a trace
-    set_tests_properties(test_fuzz_spool test_fuzz_json test_fuzz_pickle PROPERTIES ENVIRONMENT WARPLOG_FUZZ_ROUNDS=150)
-endif()

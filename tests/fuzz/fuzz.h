@@ -16,7 +16,12 @@ void fuzz_seeds(fuzz_seed_sink *add);
 
 /* Passes each file that matches a pattern such as "tests/pytorch/fixtures/trace*.json". */
 void fuzz_seed_files(fuzz_seed_sink *add, const char *pattern);
-/* Imports the bytes as a file: that gives a trace that opens, or an error and no trace. */
+/* Making a trace costs far more than reading an input, so inputs share one. */
+enum {
+    INPUTS_PER_TRACE = 100
+};
+
+/* Imports the bytes as a file: that gives rows of a trace that opens, or an error. */
 void fuzz_import(const uint8_t *bytes, size_t length);
 
 #endif

@@ -2,7 +2,7 @@
  * definitions, and then a block's head and records. A live collector reads it. */
 #include "tests/fuzz/fuzz.h"
 
-#include "recorder/collector/collector.h"
+#include "recorder/collector/state.h"
 #include "recorder/spool/records.h"
 #include "recorder/spool/sync.h"
 
@@ -17,9 +17,11 @@ static void require(bool holds) {
     }
 }
 
-static void write_spool_file(const collector *running, const char *name, const void *bytes,
-                             size_t length) {
-    int file = spool_open_file(collector_spool(running), 1, name, O_WRONLY | O_CREAT);
+static collector *running;
+static uint32_t inputs;
+
+static void write_spool_file(const char *name, const void *bytes, size_t length) {
+    int file = spool_open_file(collector_spool(running), inputs, name, O_WRONLY | O_CREAT);
     require(file >= 0 && write(file, bytes, length) == (ssize_t)length && close(file) == 0);
 }
 
@@ -36,7 +38,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
                                  .packed = bytes[1] & 1,
                                  .is_supervised = true};
     failure error;
-    collector *running = collector_start(&options, &error);
+    running = running ? running : collector_start(&options, &error);
+    inputs++;
     size_t size = spool_block_offset(SPOOL_MIN_BLOCKS, 1);
     spool_header *header = calloc(1, size);
     require(running != NULL && header != NULL);
@@ -48,16 +51,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     header->tickets[1] = bytes[6];
     header->dropped = bytes[7];
     memcpy(spool_block_at(header, SPOOL_MIN_BLOCKS, 0), rest + defined, length - defined);
-    write_spool_file(running, "names", rest, defined);
-    write_spool_file(running, "events", header, size);
+    write_spool_file("names", rest, defined);
+    write_spool_file("events", header, size);
     free(header);
 
-    spool_control *control = spool_map_control(collector_spool(running), NULL);
-    require(control != NULL);
-    control->spools_ready = 1;
-    spool_unmap_control(control);
-    require(collector_finish(running, &error));
-    collector_free(running);
+    running->control->spools_ready++;
+    require(collector_drain(running, false, &error));
+    if (inputs % INPUTS_PER_TRACE == 0) {
+        require(collector_commit(running, &error) && collector_finish(running, &error));
+        collector_free(running);
+        running = NULL;
+    }
     return 0;
 }
 

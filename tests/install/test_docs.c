@@ -10,10 +10,11 @@ static void examples_run(void **state) {
     run_ok("cmake --install '" BUILD_DIR "' --prefix \"$PWD/prefix\" && prefix/bin/warplog record "
            "-o example.db warplog-sample-arena --steps 20");
     /* Status 1 is what a failed gate or a sample that runs out of memory is meant to give. */
-    write_file("start.sh", "prefix=$PWD/../prefix\n"
-                           "export PKG_CONFIG_PATH=$prefix/lib/pkgconfig LD_LIBRARY_PATH=$prefix/lib\n"
-                           "warplog() { \"$prefix/bin/warplog\" \"$@\" || [ $? = 1 ]; }\n"
-                           "ln -s " TREE "/samples ../example.db . && ln -s '" BUILD_DIR "' build\n");
+    write_file("start.sh",
+               "prefix=$PWD/../prefix\n"
+               "export PKG_CONFIG_PATH=$prefix/lib/pkgconfig LD_LIBRARY_PATH=$prefix/lib\n"
+               "warplog() { \"$prefix/bin/warplog\" \"$@\" || [ $? = 1 ]; }\n"
+               "ln -s " TREE "/samples ../example.db . && ln -s '" BUILD_DIR "' build\n");
     glob_t pages;
     assert_int_equal(glob(SOURCE_DIR "/{README.md,docs/*.md}", GLOB_BRACE, NULL, &pages), 0);
     assert_true(pages.gl_pathc > 1);
@@ -28,14 +29,17 @@ static void examples_run(void **state) {
 static void links_lead_to_files(void **state) {
     (void)state;
     assert_string_equal(
-        run_ok("cd " TREE " && grep -oE '\\]\\([^)#:]+[)#]' README.md docs/*.md | sed 's/:](/ /; s/.$//' | "
-               "while read -r page link; do test -e \"$(dirname $page)/$link\" || echo $page $link; done"),
+        run_ok("cd " TREE
+               " && grep -oE '\\]\\([^)#:]+[)#]' README.md docs/*.md | sed 's/:](/ /; s/.$//' | "
+               "while read -r page link; do test -e \"$(dirname $page)/$link\" || echo $page "
+               "$link; done"),
         "");
 }
 
 static void generated_pages_are_current(void **state) {
     (void)state;
-    assert_string_equal(run_command("cd " TREE " && scripts/docs/reports.sh | diff docs/reports.md - && "
+    assert_string_equal(run_command("cd " TREE
+                                    " && scripts/docs/reports.sh | diff docs/reports.md - && "
                                     "scripts/docs/manual.sh | diff share/man/man1/warplog.1 - || "
                                     "echo 'bring them up to date with ./run docs'")
                             .out,
@@ -43,9 +47,10 @@ static void generated_pages_are_current(void **state) {
 }
 
 static const char *complete(const char *words) {
-    return run_ok("bash -c 'source \"$0\"; COMP_WORDS=(warplog %s); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); "
-                  "_warplog; echo \"${COMPREPLY[*]}\"' " TREE "/share/bash-completion/completions/warplog",
-                  words);
+    return run_ok(
+        "bash -c 'source \"$0\"; COMP_WORDS=(warplog %s); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); "
+        "_warplog; echo \"${COMPREPLY[*]}\"' " TREE "/share/bash-completion/completions/warplog",
+        words);
 }
 
 static void bash_completes_commands_reports_and_options(void **state) {

@@ -6,7 +6,8 @@
 /* Every commit writes all that is open, so a program that leaks ranges must not pile them up. */
 enum {
     OPEN_LIMIT = 1 << 18,
-    KEPT_DEPTH = 256
+    KEPT_DEPTH = 256,
+    SPARE_LANES = 1024
 };
 
 static lane *lane_at(const source *process, int64_t link) {
@@ -176,11 +177,36 @@ static size_t abandon_oldest_spans(collector *running, size_t kept) {
     return oldest;
 }
 
+/* Threads come and go, and every commit walks every lane. */
+static void forget_empty_lanes(collector *running, source *process) {
+    size_t kept = 0;
+    map_free(&process->first_lanes);
+    for (size_t i = 0; i < process->lanes.count; i++) {
+        lane nest = process->lanes.items[i];
+        int64_t *first =
+            nest.open.count > 0 ? map_insert(&process->first_lanes, nest.thread) : NULL;
+        if (first != NULL) {
+            nest.next = *first;
+            process->lanes.items[kept++] = nest;
+            *first = (int64_t)kept;
+        } else {
+            check_memory(running, nest.open.count == 0);
+            array_free(&nest.open);
+        }
+    }
+    process->lanes.count = kept;
+}
+
 static size_t limit_lanes(collector *running, source *process) {
     size_t open = 0;
+    size_t empty = 0;
     size_t abandoned = 0;
     for (size_t i = 0; i < process->lanes.count; i++) {
         open += process->lanes.items[i].open.count;
+        empty += process->lanes.items[i].open.count == 0;
+    }
+    if (empty > SPARE_LANES) {
+        forget_empty_lanes(running, process);
     }
     for (size_t i = 0; open > OPEN_LIMIT && i < process->lanes.count; i++) {
         abandoned += abandon_lane(running, process, &process->lanes.items[i], KEPT_DEPTH);

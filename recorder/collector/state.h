@@ -183,7 +183,7 @@ void span_meet(collector *running, const half_span *half);
 void abandon_thread(collector *running, source *process, int64_t thread);
 void abandon_process(collector *running, source *process);
 void abandon_spans(collector *running);
-/* Abandons the oldest where very many are open. */
+/* Abandons the oldest where very many are open, and forgets lanes that have none. */
 void limit_open_ranges(collector *running);
 /* Shows what is open to readers of the coming commit. */
 void store_open_ranges(collector *running);

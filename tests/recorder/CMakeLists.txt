@@ -37,3 +37,4 @@ set_target_properties(odd_file_systems PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PRO
 add_library(recorder_test_support STATIC recordings.c)
 target_link_libraries(recorder_test_support PUBLIC warplog_test_support)
 warplog_tests(LABELS threads recorder LIBRARIES recorder_test_support)
+target_link_libraries(test_lanes PRIVATE warplog_collector)

@@ -17,7 +17,7 @@ def run(bench):
 
     costs = {kind: ours(kind, 1, "paced") for kind in TABLES}
     for kind, work, most in [("alloc", "Allocation event", 2.2), ("range", "Stage", 2.7)]:
-        floor = bench.time(f"bench_events_counter {kind} {count} 1 flat").printed("ns")
+        floor = bench.time(f"bench_events_counter {kind} {count // 10} 1 paced").printed("ns")
         reads = "Two counter reads" if kind == "range" else "A counter read"
         bench.within(f"{work} against the clock", "ns", costs[kind], reads, floor, most)
 

@@ -4,7 +4,8 @@ local CYCLES = [[
 SELECT c.*, c.start_ns AS time, c.duration_ns AS duration, a.name, a.device, s.text AS strategy_name,
   c.contiguous_after - c.contiguous_before AS gain,
   1.0 * (c.contiguous_after - c.contiguous_before) / c.bytes_moved AS efficiency,
-  n.needed, n.needed_bytes, t.text AS needed_by, max(n.needed_ns - c.start_ns - coalesce(c.duration_ns, 0), 0) AS needed_after
+  n.needed, n.needed_bytes, t.text AS needed_by,
+  max(n.needed_ns - c.start_ns - coalesce(c.duration_ns, 0), 0) AS needed_after
 FROM cycle_figures c
 JOIN arenas a USING (arena)
 LEFT JOIN (SELECT * FROM %s GROUP BY arena, cycle) n USING (arena, cycle)

@@ -3,6 +3,8 @@ local growth = require("warplog.growth")
 local owners = require("warplog.owners")
 local runs = require("warplog.runs")
 
+local TOO_FEW = "With %d finished run%s it can't tell growth from what is allocated once; that takes %d."
+
 --- Takes out what is lent to an arena inside, whose own rows tell of it.
 ---@param trace warplog.Trace
 ---@param args table
@@ -59,7 +61,7 @@ local function explain(trace, args, list, found, out)
     local count = samples and samples.count or 0
     local text = count >= growth.FEWEST_RUNS
         and ("Compared the ends of %d runs of '%s'."):format(count, owners.stage(trace, args, samples.pipeline))
-      or ("With %d finished run%s it can't tell growth from what is allocated once; that takes %d."):format(count, count == 1 and "" or "s", growth.FEWEST_RUNS)
+      or TOO_FEW:format(count, count == 1 and "" or "s", growth.FEWEST_RUNS)
     if not said[text] then
       out:note(text)
     end

@@ -78,8 +78,10 @@ local function gather_facts(inquiry, request)
   facts.bytes, facts.is_partial = request.bytes, arena.partial == 1
   facts.is_device_heap = is_opaque and arena.device and not facts.capacity and not inquiry.around.parents[arena.arena]
   facts.shows_blocks = not is_opaque or facts.live_blocks > 0 or facts.is_device_heap
-  facts.free_bytes = facts.free_bytes or (facts.shows_blocks and facts.capacity and math.max(facts.capacity - facts.live_bytes, 0) or nil)
-  facts.hides_a_pool = is_opaque and arena.device and inquiry.is_python[arena.process] and not inquiry.around.has_children[arena.arena]
+  facts.free_bytes = facts.free_bytes
+    or (facts.shows_blocks and facts.capacity and math.max(facts.capacity - facts.live_bytes, 0) or nil)
+  facts.hides_a_pool = is_opaque and arena.device and inquiry.is_python[arena.process]
+    and not inquiry.around.has_children[arena.arena]
   surroundings.measure(inquiry.around, inquiry.replay, request, facts)
   add_growth(inquiry.growth, request, facts)
   return facts
@@ -91,7 +93,7 @@ end
 ---@param row table
 local function add_stretch(inquiry, request, row)
   if inquiry.searched > SEARCH_BUDGET then
-    inquiry.out:warn("after many fragmented requests, later ones were not searched for a stretch to clear; choose some with --from")
+    inquiry.out:warn("only the first fragmented requests were searched for a stretch; --from chooses others")
     return
   end
   inquiry.searched = inquiry.searched + row.live_blocks
@@ -122,7 +124,8 @@ local function explain(inquiry, event, number)
       asked = inquiry.outcomes.asked_for[asked.number]
     end
     row.verdict, row.leaked_bytes = verdicts.judge(gather_facts(inquiry, asked)), nil
-    row.explanation = ("Arena '%s' asked for this to meet a request of its own."):format(inquiry.around.by_id[asked.arena].name)
+    local pool = inquiry.around.by_id[asked.arena].name
+    row.explanation = ("Arena '%s' asked for this to meet a request of its own."):format(pool)
     return row
   end
   row.verdict, row.explanation = verdicts.judge(row, retried and math.max(retried - (event.start_ns or 0), 0))
@@ -138,7 +141,7 @@ return {
   description = "The verdict is full, fragmented, leaking, held elsewhere, recovered or blocks not visible.",
   params = {
     { name = "unrecovered", type = "boolean", default = false, help = "Leave out requests whose retry succeeded" },
-    { name = "stretch", type = "boolean", default = true, help = "Search for the stretch with the fewest blocks in the way" },
+    { name = "stretch", type = "boolean", default = true, help = "Find the stretch with the fewest blocks in the way" },
     arenas.param,
     table.unpack(runs.params),
   },

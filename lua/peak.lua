@@ -135,12 +135,14 @@ return {
       end
       local stage, words = doing(trace, args, event)
       for _, row in ipairs(rows) do
-        row.share, row.device, row.time, row.stage = total > 0 and row.bytes / total or nil, moment.device, event.start_ns, stage
+        row.share = total > 0 and row.bytes / total or nil
+        row.device, row.time, row.stage = moment.device, event.start_ns, stage
         row.total, row.place = total, -moment.order
         all[#all + 1] = row
       end
       local text = args.at and "Live on %s: %s at %s%s." or "Peak on %s: %s at %s%s."
-      out:note(text:format(arenas.place(moment.device), units.format(total, "bytes"), units.format(event.start_ns, "time"), words))
+      local size, time = units.format(total, "bytes"), units.format(event.start_ns, "time")
+      out:note(text:format(arenas.place(moment.device), size, time, words))
     end
     owners.sort(all, "total", "place", "bytes")
     for _, row in ipairs(all) do

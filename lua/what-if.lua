@@ -20,7 +20,12 @@ return {
     { name = "name", type = "text", key = true, help = "Arena name" },
     { name = "policy", type = "text", key = true, help = "A policy, the real allocator, or the lower bound" },
     { name = "simulated", type = "boolean", help = "False for what was measured" },
-    { name = "high_water", type = "bytes", better = "lower", help = "The highest end of any block; with several segments, the most reserved" },
+    {
+      name = "high_water",
+      type = "bytes",
+      better = "lower",
+      help = "The highest end of any block; with several segments, the most reserved",
+    },
     { name = "overhead", type = "ratio", better = "lower", help = "Of the high-water mark over the lower bound" },
     { name = "bytes_moved", type = "bytes", better = "lower", help = "By compaction" },
     { name = "fits", type = "boolean", help = "Every request is met within the capacity" },
@@ -49,11 +54,13 @@ return {
         row.fits = not row.failed_request
       end
       if number > 0 and not row.high_water then
-        out:warn(("'%s' was given up for arena '%s': it compacts too often or needs too many addresses"):format(row.policy, row.name))
+        local text = "'%s' was given up for arena '%s': it compacts too often or needs too many addresses"
+        out:warn(text:format(row.policy, row.name))
       end
       out:row(row)
       if number == #POLICIES then
-        local bound = { policy = LOWER_BOUND, simulated = false, high_water = row.lower_bound, lower_bound = row.lower_bound }
+        local bound = { policy = LOWER_BOUND, simulated = false, high_water = row.lower_bound }
+        bound.lower_bound = row.lower_bound
         bound.name, bound.device, bound.process = arena.name, arena.device, arena.process
         out:row(bound)
         arenas.warn(arena, out)

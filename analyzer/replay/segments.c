@@ -8,8 +8,9 @@ static bool count_hole(arena_state *arena, arena_segment *segment, span hole, in
         return true;
     }
     uint64_t size = hole.end - hole.start;
-    segment->free_bytes += change * (int64_t)size;
-    arena->free_bytes += change * (int64_t)size;
+    /* Unsigned, since a hole and its parts are briefly counted together. */
+    segment->free_bytes = (int64_t)((uint64_t)segment->free_bytes + (uint64_t)change * size);
+    arena->free_bytes = (int64_t)((uint64_t)arena->free_bytes + (uint64_t)change * size);
     return ordered_count(&segment->holes, size, change);
 }
 

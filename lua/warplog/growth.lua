@@ -54,7 +54,8 @@ local function sample_runs(trace, args, before)
       chosen[row.process], least = row, math.min(least or row.stride, row.stride)
     end
   end
-  sql = "SELECT process, pipeline, position, start_ns + duration_ns AS time FROM %s WHERE position %% %d = 0 AND %s ORDER BY 4"
+  sql = "SELECT process, pipeline, position, start_ns + duration_ns AS time FROM %s "
+    .. "WHERE position %% %d = 0 AND %s ORDER BY 4"
   for run in trace:rows(sql:format(from, least or 1, ended)) do
     local samples = chosen[run.process]
     if samples and samples.pipeline == run.pipeline and run.position % samples.stride == 0 then
@@ -75,7 +76,9 @@ local function rises(values, first)
     local part, value = (index - first) * 4 // (#values - first + 1) + 1, values[index]
     lowest[part], highest[part] = math.min(lowest[part] or value, value), math.max(highest[part] or value, value)
   end
-  return lowest[1] < lowest[2] and lowest[3] > math.max(lowest[2], highest[1]) and lowest[4] > math.max(lowest[3], highest[2])
+  return lowest[1] < lowest[2]
+    and lowest[3] > math.max(lowest[2], highest[1])
+    and lowest[4] > math.max(lowest[3], highest[2])
 end
 
 ---@param values integer[]

@@ -18,7 +18,11 @@ owners.by = {
 }
 
 ---@type warplog.Param
-owners.depth = { name = "depth", type = "integer", help = "Frames that tell stacks apart; implies --by stack (default 3)" }
+owners.depth = {
+  name = "depth",
+  type = "integer",
+  help = "Frames that tell stacks apart; implies --by stack (default 3)",
+}
 
 local text_of = cache(function(trace, id)
   return id and trace:value("SELECT text FROM names WHERE id = ?", { id })

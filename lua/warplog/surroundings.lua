@@ -37,7 +37,8 @@ function surroundings.load(trace, parents)
   for _, parent in pairs(parents) do
     around.has_children[parent] = true
   end
-  for row in trace:rows("SELECT device, max(memory_bytes) AS bytes FROM main.devices WHERE device NOT NULL GROUP BY 1") do
+  local sizes = "SELECT device, max(memory_bytes) AS bytes FROM main.devices WHERE device NOT NULL GROUP BY 1"
+  for row in trace:rows(sizes) do
     around.totals[row.device] = row.bytes
   end
   return around

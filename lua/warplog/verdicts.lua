@@ -32,7 +32,7 @@ end
 local function situation(facts)
   local parts = { ("%s live"):format(size(facts.live_bytes)) }
   parts[1] = facts.shows_blocks and parts[1] or nil
-  parts[#parts + 1] = facts.shows_blocks and facts.free_bytes and ("%s free of %s"):format(size(facts.free_bytes), size(facts.capacity))
+  parts[#parts + 1] = facts.free_bytes and ("%s free of %s"):format(size(facts.free_bytes), size(facts.capacity))
     or facts.capacity and ("%s reserved"):format(size(facts.capacity))
   parts[#parts + 1] = facts.outside_free and ("%s free outside the arena"):format(size(facts.outside_free))
   local wanted = facts.bytes and ("Wanted %s"):format(size(facts.bytes)) or "Wanted an unknown size"
@@ -75,7 +75,7 @@ local function blindness(facts, bytes, is_short)
   elseif not facts.largest_free then
     return "That is enough, but the allocator doesn't show its layout."
   elseif facts.largest_free >= bytes then
-    local text = "A hole of %s was free, so the allocator knows more than the trace: alignment, size classes or streams."
+    local text = "A hole of %s was free, so something unseen was in the way: alignment, size classes or streams."
     return text:format(size(facts.largest_free))
   end
 end
@@ -110,7 +110,8 @@ end
 ---@return string
 function verdicts.judge(facts, retried_after)
   if retried_after then
-    return "recovered", ("%s A retry succeeded %s later."):format(situation(facts), units.format(retried_after, "duration"))
+    local wait = units.format(retried_after, "duration")
+    return "recovered", ("%s A retry succeeded %s later."):format(situation(facts), wait)
   end
   local verdict, reason = decide(facts)
   local parts = { situation(facts), reason }

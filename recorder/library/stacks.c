@@ -61,11 +61,13 @@ static warplog_name describe(void *const *frames, int count) {
     const char *own_path = place_of((uintptr_t)stacks_start).path;
     for (int index = 0; index < count; index++) {
         place frame = place_of((uintptr_t)frames[index] - 1); /* within the call */
+        if (frame.path == own_path) {
+            length = 0; /* what is further in, such as a sanitizer's wrapper, is ours too */
+            continue;
+        }
         size_t room = sizeof text - length;
-        size_t added = frame.path == own_path
-                           ? 0
-                           : (size_t)snprintf(text + length, room, "%s+0x%zx\n", frame.path,
-                                              (size_t)(frame.address - frame.base));
+        size_t added = (size_t)snprintf(text + length, room, "%s+0x%zx\n", frame.path,
+                                        (size_t)(frame.address - frame.base));
         if (added >= room) {
             break;
         }

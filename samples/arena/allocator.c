@@ -252,17 +252,18 @@ block *allocator_alloc(allocator *arena, uint64_t bytes, warplog_name tag) {
     return made;
 }
 
-static void release(allocator *arena, block *freed) {
+static void release_after(allocator *arena, block *previous) {
+    block *freed = previous->next;
     verify(arena, freed);
-    freed->previous->next = freed->next;
-    freed->next->previous = freed->previous;
+    previous->next = freed->next;
+    freed->next->previous = previous;
     arena->books.live_bytes -= freed->bytes;
     free(freed);
 }
 
 void allocator_free(allocator *arena, block *freed) {
     warplog_arena_free(arena->blocks_logged, address_of(arena, freed));
-    release(arena, freed);
+    release_after(arena, freed->previous);
     note_peaks(arena);
 }
 
@@ -274,10 +275,11 @@ checkpoint allocator_checkpoint(allocator *arena) {
 /* One event says it all: replay works out which blocks went. */
 void allocator_rollback(allocator *arena, checkpoint mark) {
     warplog_arena_rollback(arena->blocks_logged, mark.logged);
-    for (block *held = arena->edge.next, *next; held != &arena->edge; held = next) {
-        next = held->next;
-        if (held->serial > mark.serial) {
-            release(arena, held);
+    for (block *kept = &arena->edge; kept->next != &arena->edge;) {
+        if (kept->next->serial > mark.serial) {
+            release_after(arena, kept);
+        } else {
+            kept = kept->next;
         }
     }
     arena->books.rollbacks++;

@@ -101,7 +101,8 @@ static void only_an_unhealthy_run_has_findings(void **state) {
     record_sample("--scale 64 --retry", 0);
     assert_report("summary t.db", findings, "");
     record_sample("--scale 64 --leak 8K", 1);
-    assert_report("summary t.db", findings, "oom|pool|leaking\nleaks|history / pool|8192");
+    assert_report("summary t.db", findings,
+                  "oom|pool / failure 1|leaking\nleaks|history / pool|8192");
     record_sample("--scale 64 --leak 1K --neighbour 1M --capacity 16M", 0);
     assert_report("leaks t.db", "SELECT name, bytes_per_run FROM report",
                   "history|1024\nsession cache|0\nweights|0\nindex|0");

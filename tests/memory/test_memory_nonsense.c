@@ -48,12 +48,13 @@ static void every_report_answers(void **state) {
     write_file("map.lua",
                "return { columns = { { name = 'live', type = 'ratio' } }, run = function(trace)"
                " trace:address_map({ slices = 9, bands = 7 }) end }");
-    int traces = getenv("SEEDS") ? (int)strtol(getenv("SEEDS"), NULL, 10) : TRACES;
+    const char *more = getenv("WARPLOG_TEST_SEEDS");
+    int traces = more ? (int)strtol(more, NULL, 10) : TRACES;
     for (int seed = 0; seed < traces; seed++) {
         bool is_extreme = seed % 2 == 1;
         write_nonsense((unsigned)seed, is_extreme);
         run_ok("for report in peak leaks oom cycles what-if memory map.lua; do warplog report "
-               "$report t.db %s >/dev/null || exit; done",
+               "$report t.db %s >/dev/null 2>said || { grep -v warning: said >&2; exit 1; }; done",
                seed % 4 < 2 ? "" : "--from 3us --to 9us");
         if (!is_extreme) {
             const char *peak = query_report(

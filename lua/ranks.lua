@@ -8,7 +8,8 @@ local WHOLE_RUN = "(whole run)"
 -- A rank stands out when it costs the others this much of a run.
 local LEAST_EXCESS = 0.03
 -- Without matched collectives, time in a stage with such a name may be a wait for a slower rank.
-local WAITING_WORDS = { "nccl", "mpi_", "all_?reduce", "all_?gather", "all_?to_?all", "reduce_?scatter", "barrier", "sync", "wait" }
+local WAITING_WORDS =
+  { "nccl", "mpi_", "all_?reduce", "all_?gather", "all_?to_?all", "reduce_?scatter", "barrier", "sync", "wait" }
 
 local TIMES = [[
 SELECT f.*, %s AS pipeline_name, %s AS stage_name, rank, world_size, host
@@ -36,7 +37,8 @@ local function run(trace, args, out)
     out:row(row)
   end
   collectives.each(trace, found.runs, stages, function(collective, open)
-    local part = { process = collective.process, communicator = collective.communicator, sequence = collective.sequence }
+    local part =
+      { process = collective.process, communicator = collective.communicator, sequence = collective.sequence }
     part.time = collective.duration_ns
     out:row(part)
     local done = {}
@@ -62,7 +64,8 @@ WITH members AS (
     coalesce(rank, iif(max(rank) OVER () IS NULL, row_number() OVER (ORDER BY trace_number, process) - 1, NULL)) AS rank
   FROM parts WHERE sequence IS NULL GROUP BY trace_number, process
 ), ranked AS (
-  SELECT m.rank, m.host, p.trace, p.trace_number, p.pipeline, p.name, p.count, p.time, p.gpu_time, p.communicator, p.sequence
+  SELECT m.rank, m.host, p.trace, p.trace_number, p.pipeline, p.name, p.count, p.time, p.gpu_time,
+    p.communicator, p.sequence
   FROM parts p JOIN members m USING (trace_number, process) WHERE m.rank NOT NULL
 ), shortest AS (
   SELECT communicator, sequence, min(time) AS least FROM ranked WHERE sequence NOT NULL AND name IS NULL
@@ -143,7 +146,10 @@ local function combine(parts, _, out)
   elseif seen > 1 then
     out:note("No rank stands out.")
   end
-  out:note(world and ("Saw %d of the job's %d ranks."):format(seen, world) or ("Saw %d ranks, of a job whose size is unknown."):format(seen))
+  out:note(
+    world and ("Saw %d of the job's %d ranks."):format(seen, world)
+      or ("Saw %d ranks, of a job whose size is unknown."):format(seen)
+  )
   if world and seen < world then
     out:warn(("only %d of %d ranks were seen, so the straggler may be among the others"):format(seen, world))
   end

@@ -84,8 +84,8 @@ static bool read_plain(const rendering *job, grid *cells) {
             continue;
         }
         cells->rows++;
-        for (int i = 0; done && i < shape->count; i++) {
-            done = set_cell(cells, (size_t)i, shape, row, i);
+        for (size_t i = 0; done && i < cells->columns.count; i++) {
+            done = set_cell(cells, i, shape, row, (int)i);
         }
     }
     return done;

@@ -10,6 +10,12 @@ typedef struct {
     sqlite3 *database;
 } trace_object;
 
+/* The object's user values: the last statement that ran to its end, and its text. */
+enum {
+    KEPT_STATEMENT = 1,
+    KEPT_SQL
+};
+
 trace *script_check_trace(lua_State *lua, int argument) {
     const trace_object *object = luaL_checkudata(lua, argument, TRACE_TYPE);
     luaL_argcheck(lua, object->opened != NULL, argument, "parts have only rows, value and execute");
@@ -19,7 +25,7 @@ trace *script_check_trace(lua_State *lua, int argument) {
 void queries_push_trace(lua_State *lua, trace *opened, sqlite3 *database, int methods) {
 #define LIST_METHOD(name) {#name, trace_method_##name},
     static const luaL_Reg native[] = {TRACE_METHODS(LIST_METHOD){0}};
-    *(trace_object *)lua_newuserdatauv(lua, sizeof(trace_object), 0) =
+    *(trace_object *)lua_newuserdatauv(lua, sizeof(trace_object), KEPT_SQL) =
         (trace_object){opened, database};
     if (luaL_newmetatable(lua, TRACE_TYPE)) {
         lua_pushvalue(lua, methods);
@@ -77,13 +83,14 @@ static bool step(lua_State *lua, sqlite3_stmt *statement) {
 }
 
 /* Pushes the owner of the last statement in argument 2, after running those before it. */
-static sqlite3_stmt **push_statement(lua_State *lua) {
+static sqlite3_stmt **push_statement(lua_State *lua, bool *is_alone) {
     sqlite3 *database = ((trace_object *)luaL_checkudata(lua, 1, TRACE_TYPE))->database;
     const char *sql = luaL_checkstring(lua, 2);
     lua_settop(lua, 3);
     sqlite3_stmt **statement =
         script_push_owner(lua, sizeof(sqlite3_stmt *), "warplog.statement", finalize);
     do {
+        *is_alone = *statement == NULL;
         while (step(lua, *statement)) {
         }
         sqlite3_finalize(*statement);
@@ -132,7 +139,7 @@ static int next_row(lua_State *lua) {
 }
 
 int trace_method_rows(lua_State *lua) {
-    sqlite3_stmt **statement = push_statement(lua);
+    sqlite3_stmt **statement = push_statement(lua, &(bool){false});
     lua_pushvalue(lua, 4);
     lua_newtable(lua);
     for (int i = 0; i < sqlite3_column_count(*statement); i++) {
@@ -147,21 +154,46 @@ int trace_method_rows(lua_State *lua) {
     return 4;
 }
 
+/* As push_statement. One that a loop runs again and again is prepared only once. */
+static sqlite3_stmt *push_kept_statement(lua_State *lua) {
+    luaL_checkudata(lua, 1, TRACE_TYPE);
+    luaL_checkstring(lua, 2);
+    lua_settop(lua, 3);
+    lua_getiuservalue(lua, 1, KEPT_SQL);
+    bool is_kept = lua_rawequal(lua, 2, 4);
+    lua_getiuservalue(lua, 1, KEPT_STATEMENT);
+    sqlite3_stmt **statement = lua_touserdata(lua, -1);
+    if (is_kept) {
+        sqlite3_reset(*statement); /* after an error */
+        bind(lua, *statement);
+        return *statement;
+    }
+    bool is_alone = false;
+    statement = push_statement(lua, &is_alone);
+    if (is_alone) {
+        lua_pushvalue(lua, 2);
+        lua_setiuservalue(lua, 1, KEPT_SQL);
+        lua_pushvalue(lua, 4);
+        lua_setiuservalue(lua, 1, KEPT_STATEMENT);
+    }
+    return *statement;
+}
+
 int trace_method_value(lua_State *lua) {
-    sqlite3_stmt **statement = push_statement(lua);
-    lua_toclose(lua, -1);
-    if (step(lua, *statement)) {
-        push_column(lua, *statement, 0);
+    sqlite3_stmt *statement = push_kept_statement(lua);
+    if (step(lua, statement)) {
+        push_column(lua, statement, 0);
     } else {
         lua_pushnil(lua);
     }
+    sqlite3_reset(statement);
     return 1;
 }
 
 int trace_method_execute(lua_State *lua) {
-    sqlite3_stmt **statement = push_statement(lua);
-    lua_toclose(lua, -1);
-    while (step(lua, *statement)) {
+    sqlite3_stmt *statement = push_kept_statement(lua);
+    while (step(lua, statement)) {
     }
+    sqlite3_reset(statement);
     return 0;
 }

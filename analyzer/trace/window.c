@@ -5,10 +5,11 @@ bool window_add(time_window *window, time_span span, time_span bounds) {
     if (span.start_ns >= span.end_ns) {
         return true;
     }
-    time_span *last = window->spans.count ? &window->spans.items[window->spans.count - 1] : NULL;
-    if (last == NULL || span.start_ns > last->end_ns) {
+    size_t count = window->spans.count;
+    if (count == 0 || span.start_ns > window->spans.items[count - 1].end_ns) {
         return array_push(&window->spans, span);
     }
+    time_span *last = &window->spans.items[count - 1];
     last->end_ns = span.end_ns > last->end_ns ? span.end_ns : last->end_ns;
     return true;
 }

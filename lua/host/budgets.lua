@@ -48,7 +48,15 @@ local function read(host, given, where, checks)
   local subject = report.name .. (conditions[1] and (" (%s)"):format(table.concat(conditions, ", ")) or "")
   local function add(kind, limit, column)
     local label = budget.name or (column and ("%s: %s"):format(subject, column.name) or subject .. ": rows")
-    checks[#checks + 1] = { label = label, report = report, args = budget.args, where = budget.where or {}, column = column, kind = kind, limit = limit }
+    checks[#checks + 1] = {
+      label = label,
+      report = report,
+      args = budget.args,
+      where = budget.where or {},
+      column = column,
+      kind = kind,
+      limit = limit,
+    }
   end
 
   local first = #checks + 1

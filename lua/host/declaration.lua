@@ -14,9 +14,8 @@ local function set(words)
 end
 
 local TYPES = set("text integer number boolean duration time bytes ratio rate any")
-local COMMON_OPTIONS = set(
-  "help list watch interval format sort reverse top columns wide from to within device process"
-)
+local COMMON_OPTIONS =
+  set("help list watch interval format sort reverse top columns wide from to within device process")
 
 -- Each field's Lua type; "any" takes all.
 local REPORT = {
@@ -46,8 +45,7 @@ local COLUMN = {
   detail = "boolean",
   prose = "boolean",
 }
-local HEADLINE =
-  { columns = "table", rows = "number", order = "number", args = "table", when = "string" }
+local HEADLINE = { columns = "table", rows = "number", order = "number", args = "table", when = "string" }
 local CHART = { kind = "string", x = "string", y = "any", series = "string", terminal = "boolean" }
 local PIVOT = { section = "string", row = "string", column = "string", value = "string" }
 
@@ -85,15 +83,15 @@ end
 ---@param where string
 ---@return any
 function declaration.argument(param, given, where)
-  local value, problem = given, nil
   if type(given) == "string" then
-    value, problem = units.parse(given, param.type)
+    local value, problem = units.parse(given, param.type)
     demand(value ~= nil, where, "%s: %s", param.name, problem)
+    return value
   elseif given ~= nil and param.type ~= "any" then
     local wanted = ({ text = "string", boolean = "boolean" })[param.type] or "number"
     demand(type(given) == wanted, where, "%s must be of type %s", param.name, param.type)
   end
-  return value
+  return given
 end
 
 --- Checks a list of columns or params. The result also maps each name to its entry, in `named`.
@@ -134,7 +132,12 @@ local function check_columns(list, where, may_have_trace)
   demand(#columns > 0, where, "it declares no columns")
   for _, column in ipairs(columns) do
     local name, better = column.name:lower(), column.better
-    demand(name ~= "trace_number" and (may_have_trace or name ~= "trace"), where, "the column name '%s' is reserved", name)
+    demand(
+      name ~= "trace_number" and (may_have_trace or name ~= "trace"),
+      where,
+      "the column name '%s' is reserved",
+      name
+    )
     demand(not better or better == "lower" or better == "higher", where, "'better' is lower or higher")
     refer(columns, { column.count, column.spread, column.typed_by }, where)
   end

@@ -6,6 +6,8 @@ local soundness = require("host.soundness")
 local verdicts = require("host.verdicts")
 local workload = require("host.workload")
 
+local OVERVIEW_ROWS = 2000
+
 ---@type warplog.Param[]
 local PARAMS = {
   { name = "_before_count", type = "integer" },
@@ -67,14 +69,16 @@ end
 ---@param report table
 ---@param columns warplog.Column[]
 ---@param args table
+---@param limit? integer
 ---@param emit fun(part: table)
-local function gather_figures(trace, report, columns, args, emit)
+---@return boolean is_whole
+local function gather_figures(trace, report, columns, args, limit, emit)
   local has_key = false
   for _, column in ipairs(report.columns) do
     has_key = has_key or column.key
   end
   local label_of = rows.labeller(report)
-  trace:report(report.source, args, function(row)
+  local function add(row)
     local label, is_keyed = label_of(row)
     if not (is_keyed or has_key) then
       error(("%s declares no key column, so its rows can't be paired"):format(report.name), 0)
@@ -91,10 +95,17 @@ local function gather_figures(trace, report, columns, args, emit)
         weight = weight,
         type = rows.type(column, row),
         better = column.better,
-        scaling = column.additive and "additive" or (column.count or column.type == "ratio" or column.type == "rate") and "none" or nil,
+        scaling = column.additive and "additive"
+          or (column.count or column.type == "ratio" or column.type == "rate") and "none"
+          or nil,
       })
     end
-  end)
+  end
+  local first, count = trace:report(report.source, args, limit or add)
+  for _, row in ipairs(first) do
+    add(row)
+  end
+  return count <= (limit or count)
 end
 
 ---@param host table
@@ -117,12 +128,18 @@ return function(host, name)
         any = any or columns[1] ~= nil
         if columns[1] and (not is_overview or rows.applies(trace, report, args)) then
           local given = rows.arguments(report, args, is_overview and report.headline.args or nil)
-          gather_figures(trace, report, columns, given, function(part)
+          local limit = is_overview and not args.row and OVERVIEW_ROWS or nil
+          local is_whole = gather_figures(trace, report, columns, given, limit, function(part)
             part.kind, part.member = "figure", member
             if part.text:find(args.row or "", 1, true) then
               out:row(part)
             end
           end)
+          if not is_whole then
+            out:row({ kind = "cut", source = report.name })
+            local text = "Only the first %d rows of %s were compared; `warplog diff %s` takes all."
+            out:note(text:format(limit, report.name, report.name))
+          end
         end
       end
       if not any then

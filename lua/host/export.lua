@@ -42,10 +42,19 @@ local function add_ranges(export)
     local tid = nests and group and export.row(track.process, ("%s %d"):format(group, thread)) or thread
     track.arguments = track.arguments
       or export.json({ kind = track.kind, thread = track.thread, domain = track.domain }):sub(1, -2)
-    local arguments = ('"cat":"warplog_range","args":%s,"run":%s,"depth":%s}'):format(track.arguments, row.run or "null", row.depth or "null")
+    local arguments = ('"cat":"warplog_range","args":%s,"run":%s,"depth":%s}'):format(
+      track.arguments,
+      row.run or "null",
+      row.depth or "null"
+    )
     local place = PLACE:format(name, track.process, tid, time(row.start_ns))
     if nests then
-      export.add(row.duration_ns and '{"ph":"X",%s,%s,"dur":%s}' or '{"ph":"B",%s,%s}', place, arguments, time(row.duration_ns or 0))
+      export.add(
+        row.duration_ns and '{"ph":"X",%s,%s,"dur":%s}' or '{"ph":"B",%s,%s}',
+        place,
+        arguments,
+        time(row.duration_ns or 0)
+      )
     else
       serial = serial + 1
       export.add('{"ph":"b",%s,"id2":{"local":"%d"},%s}', place, serial, arguments)
@@ -80,6 +89,8 @@ SELECT track, start_ns, duration_ns, name, correlation, graph, %s AS node, %d AS
   CAST(%s AS INTEGER) AS pageable
 FROM %s WHERE start_ns + duration_ns NOT NULL]]
 local WORK_COLUMNS = { "track", "duration_ns", "name", "correlation", "graph", "node", "detail", "pageable" }
+local WORK_EVENT = '{"ph":"X","cat":"%s",%s,"dur":%s%s,"args":{"device":%s,"stream":%s,"correlation":%s,'
+  .. '"graph id":%d,"graph node id":%d,%s}'
 local CATEGORIES = { "warplog_graph", "kernel", "gpu_memcpy" }
 
 local SHAPE = [[
@@ -95,7 +106,8 @@ local function add_gpu_work(export)
     WORK:format("node", 3, "bytes", "pageable", "copy_rows"),
   }, " UNION ALL ")
   local shapes, row_ends = {}, {}
-  for row in trace:rows("SELECT * FROM " .. trace:sort({ from = all, by = { "start_ns", "kind" }, keep = WORK_COLUMNS })) do
+  local in_order = trace:sort({ from = all, by = { "start_ns", "kind" }, keep = WORK_COLUMNS })
+  for row in trace:rows("SELECT * FROM " .. in_order) do
     local track = export.tracks[row.track]
     local stream = ("GPU %s stream %s"):format(track.device or "?", track.stream or "?")
     local tid, level = export.row(track.process, stream), 1
@@ -104,7 +116,8 @@ local function add_gpu_work(export)
       tid = export.row(track.process, ("%s (%d)"):format(stream, level))
     end
     row_ends[tid] = row.start_ns + row.duration_ns
-    local name, own = export.name(row.name), ('"bytes":%s,"pageable":%s}'):format(row.detail or "null", row.pageable or "null")
+    local name, own =
+      export.name(row.name), ('"bytes":%s,"pageable":%s}'):format(row.detail or "null", row.pageable or "null")
     if row.kind == 1 then
       own = ('"kind":%d,"name":%s}'):format(row.detail, row.name and name or "null")
       name = row.name and name or '"graph"'
@@ -113,7 +126,7 @@ local function add_gpu_work(export)
       own = shapes[row.detail or 0]
     end
     export.add(
-      '{"ph":"X","cat":"%s",%s,"dur":%s%s,"args":{"device":%s,"stream":%s,"correlation":%s,"graph id":%d,"graph node id":%d,%s}',
+      WORK_EVENT,
       CATEGORIES[row.kind],
       PLACE:format(name, track.process, tid, time(row.start_ns)),
       time(row.duration_ns),
@@ -137,7 +150,10 @@ local function add_marks_and_counters(export, points)
   end
   for row in export.trace:rows("SELECT * FROM mark_rows WHERE start_ns NOT NULL") do
     local track = export.tracks[row.track]
-    export.add('{"ph":"i","s":"t",%s}', PLACE:format(export.name(row.name), track.process, track.thread or 0, time(row.start_ns)))
+    export.add(
+      '{"ph":"i","s":"t",%s}',
+      PLACE:format(export.name(row.name), track.process, track.thread or 0, time(row.start_ns))
+    )
   end
   for row in export.trace:rows("SELECT * FROM counters WHERE start_ns + value NOT NULL") do
     local name = (row.name or "") .. (row.device and " of GPU " .. row.device or "")
@@ -145,7 +161,12 @@ local function add_marks_and_counters(export, points)
   end
   export.trace:report("memory", { points = points }, function(row)
     if row.time then
-      add_counter(row.series, row.process, row.time, { ["live bytes"] = row.live_bytes, ["reserved bytes"] = row.reserved_bytes })
+      add_counter(
+        row.series,
+        row.process,
+        row.time,
+        { ["live bytes"] = row.live_bytes, ["reserved bytes"] = row.reserved_bytes }
+      )
     end
   end)
 end
@@ -154,7 +175,8 @@ local TRACKS = [[
 SELECT t.id, kind, coalesce(process, 0) AS process, thread, device, stream, text AS domain
 FROM main.track_rows t LEFT JOIN names n ON n.id = t.domain]]
 local LABELS = [[
-SELECT 'process_name' AS what, process, 0 AS thread, coalesce(name, 'process') || coalesce(' (rank ' || rank || ')', '') AS name
+SELECT 'process_name' AS what, process, 0 AS thread,
+  coalesce(name, 'process') || coalesce(' (rank ' || rank || ')', '') AS name
 FROM processes UNION ALL SELECT 'thread_name', process, thread, name FROM threads]]
 local LABEL = '{"ph":"M","name":"%s","pid":%d,"tid":%d,"args":{"name":%s}}'
 
@@ -201,7 +223,7 @@ end
 ---@return warplog.Report
 return function(host)
   return {
-    params = { { name = "points", type = "integer", default = 10000, help = "The most points of each memory counter" } },
+    params = { { name = "points", type = "integer", default = 10000, help = "The most points of a memory counter" } },
     columns = { { name = "text" } },
     run = function(trace, args, out)
       out:row({ text = '{"displayTimeUnit":"ns","traceEvents":[\n' })

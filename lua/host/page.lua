@@ -20,7 +20,9 @@ local function fit(host, make, room)
     local elements = {}
     for index, section in ipairs(make(detail)) do
       -- No "<" is left, so no name can end the element.
-      elements[index] = ('<script type="application/json">%s</script>\n'):format((host.json(section):gsub("<", "\\u003c")))
+      elements[index] = ('<script type="application/json">%s</script>\n'):format(
+        (host.json(section):gsub("<", "\\u003c"))
+      )
     end
     local text = table.concat(elements)
     if #text <= room then
@@ -45,7 +47,10 @@ return function(host)
         return function(detail)
           local applies = is_asked_for or rows.applies(trace, report, args)
           local defaults = not is_asked_for and report.headline and report.headline.args or nil
-          return { applies and tables.of_report(trace, report, rows.arguments(report, args, defaults), detail, is_asked_for) or nil }
+          return {
+            applies and tables.of_report(trace, report, rows.arguments(report, args, defaults), detail, is_asked_for)
+              or nil,
+          }
         end
       end
       local function drawing(make)
@@ -61,7 +66,14 @@ return function(host)
       for _, name in ipairs(FINDINGS) do
         makers[#makers + 1] = table_of(name)
       end
-      for _, make in ipairs({ charts.memory, charts.address_maps, timeline, charts.graphs, charts.hardware, charts.counters }) do
+      for _, make in ipairs({
+        charts.memory,
+        charts.address_maps,
+        timeline,
+        charts.graphs,
+        charts.hardware,
+        charts.counters,
+      }) do
         makers[#makers + 1] = drawing(make)
       end
       for name in (args.add or ""):gmatch("[^,]+") do

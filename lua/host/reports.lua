@@ -65,8 +65,7 @@ return function(native)
   ---@param maker? string the module of this folder that makes a report out of `name`
   ---@return table
   function host.make(name, maker)
-    return maker and declaration.check(require("host." .. maker)(host, name), maker)
-      or host.load(name)
+    return maker and declaration.check(require("host." .. maker)(host, name), maker) or host.load(name)
   end
 
   ---@param report table

@@ -68,7 +68,12 @@ function soundness.losses(parts, set, earlier)
     found[#found + 1] = row.text
   end
   local members = "SELECT text FROM parts WHERE kind = 'member' AND "
-  local missing = ("SELECT group_concat(text, ', ') FROM (%s%s EXCEPT %s%s LIMIT 8)"):format(members, earlier, members, set)
+  local missing = ("SELECT group_concat(text, ', ') FROM (%s%s EXCEPT %s%s LIMIT 8)"):format(
+    members,
+    earlier,
+    members,
+    set
+  )
   missing = earlier and parts:value(missing)
   found[#found + 1] = missing and "it lacks " .. missing or nil
   return found[1] and table.concat(found, "; ")

@@ -35,7 +35,8 @@ SELECT source AS report, iif(member = '', text, member || ': ' || text) AS name,
   max(scatter) FILTER (WHERE is_before) AS scatter_before, max(scatter) FILTER (WHERE NOT is_before) AS scatter_after,
   NOT max(is_before) AS is_new, min(is_before) AS is_gone,
   sum(total(abs(amount) * weight) FILTER (WHERE is_before)) OVER (PARTITION BY source, figure) AS whole
-FROM sides GROUP BY source, member, text, figure]]
+FROM sides GROUP BY source, member, text, figure
+HAVING count(*) = 2 OR source NOT IN (SELECT source FROM parts WHERE kind = 'cut')]]
 
 local JUDGED = [[
 CREATE TEMP TABLE judged(report, name, figure, before, after, change, verdict, effect, per_unit, type, position)]]
@@ -57,7 +58,8 @@ local function overall(parts, is_before, unit)
   local lead = {}
   if unit and (unit.elapsed_before or 0) > 0 and (unit.elapsed_after or 0) > 0 then
     local before, after = 1e9 * unit.before / unit.elapsed_before, 1e9 * unit.after / unit.elapsed_after
-    lead[1] = { name = unit.name, figure = "throughput", type = "rate", better = "higher", before = before, after = after }
+    lead[1] =
+      { name = unit.name, figure = "throughput", type = "rate", better = "higher", before = before, after = after }
     change.pool_errors(unit)
     lead[1].error_before, lead[1].error_after = before * unit.error_before, after * unit.error_after
     lead[1].scaling = "none"
@@ -102,7 +104,8 @@ local function breaches(row, limit)
   if row.verdict == "new" then
     return row.better == "lower" and row.scaling ~= "none" and row.effect > limit
   end
-  return (row.verdict == "worse" and math.abs(row.change or math.huge) > limit) or (row.after == nil and row.verdict == "unknown")
+  return (row.verdict == "worse" and math.abs(row.change or math.huge) > limit)
+    or (row.after == nil and row.verdict == "unknown")
 end
 
 ---@param unit? table
@@ -171,7 +174,10 @@ function verdicts.combine(parts, args, out)
   if args.fail_above and (worst or lost_before or lost_after) then
     local text = "Failed: %d figure%s worse by more than %s, most of all %s of %s."
     local limit = units.format(args.fail_above, "ratio")
-    out:note(worst and text:format(breached, breached == 1 and " is" or "s are", limit, worst.figure, worst.name) or "Failed: a trace is incomplete.")
+    out:note(
+      worst and text:format(breached, breached == 1 and " is" or "s are", limit, worst.figure, worst.name)
+        or "Failed: a trace is incomplete."
+    )
     out:fail()
   end
 end

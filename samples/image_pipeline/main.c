@@ -199,7 +199,7 @@ int main(int argc, char **argv) {
             buffer_pool_create(&scratch_buffers, "scratch", sizeof(image_row[BLURRED_ROWS]),
                                options.workers),
         "out of memory");
-    pthread_t workers[MAX_WORKERS];
+    pthread_t workers[MAX_WORKERS] = {0};
     for (int i = 0; i < options.workers; i++) {
         require(pthread_create(&workers[i], NULL, work, NULL) == 0, "cannot start a thread");
     }

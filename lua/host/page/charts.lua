@@ -50,7 +50,8 @@ end
 ---@return string?
 local function slice_of(trace, from, slices)
   local extent = trace:statistics({ from = from, min = "start_ns AS first", max = "start_ns AS last" })
-  return trace:value(("SELECT printf('(start_ns - %%d) / %%d AS slice', first, (last - first) / ? + 1) FROM %s WHERE first NOT NULL"):format(extent), { slices })
+  local sql = "SELECT printf('(start_ns - %d) / %d AS slice', first, (last - first) / ? + 1) FROM "
+  return trace:value(sql .. extent .. " WHERE first NOT NULL", { slices })
 end
 
 local MARKS = [[
@@ -114,7 +115,8 @@ function charts.address_maps(trace, detail)
     section.to = math.max(section.to or cell.start_ns, cell.start_ns + cell.duration_ns)
     section.bands[cell.band + 1] = section.bands[cell.band + 1] or ("0x%x"):format(cell.address)
     section.slices[cell.slice + 1] = section.slices[cell.slice + 1] or { cell.start_ns, cell.duration_ns, {} }
-    section.slices[cell.slice + 1][3][cell.band + 1] = (cell.live > 0 or cell.reserved > 0) and math.min(math.ceil(cell.live * 9), 9)
+    section.slices[cell.slice + 1][3][cell.band + 1] = (cell.live > 0 or cell.reserved > 0)
+      and math.min(math.ceil(cell.live * 9), 9)
   end
   for _, id in ipairs(ids) do
     local section, columns, used = by_arena[id], {}, 0
@@ -147,9 +149,11 @@ function charts.graphs(trace, detail)
   if not slice then
     return {}
   end
-  local section = lines("graph replays", "duration", "Device time of a launch; the longest where several share a slice of time")
+  local section =
+    lines("graph replays", "duration", "Device time of a launch; the longest where several share a slice of time")
   section.dots = true
-  local longest = trace:statistics({ from = launches, by = { "name", slice }, min = "start_ns AS time", max = "duration_ns" })
+  local longest =
+    trace:statistics({ from = launches, by = { "name", slice }, min = "start_ns AS time", max = "duration_ns" })
   local sql = "SELECT * FROM %s ORDER BY sum(duration_ns) OVER (PARTITION BY name) DESC, name, slice"
   for row in trace:rows(sql:format(longest)) do
     plot(section, row.name or "graph", row.time, row.duration_ns)
@@ -213,7 +217,12 @@ function charts.counters(trace, detail)
       sections[#sections + 1] = by_name[name]
     end
     if by_name[name] then
-      plot(by_name[name], row.device and "GPU " .. row.device or ("process %s"):format(row.process), row.time, row.value)
+      plot(
+        by_name[name],
+        row.device and "GPU " .. row.device or ("process %s"):format(row.process),
+        row.time,
+        row.value
+      )
     end
   end
   return sections

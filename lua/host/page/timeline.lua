@@ -10,7 +10,8 @@ local LANES = [[
 SELECT t.id, t.device NOT NULL AS is_gpu, process,
   CASE WHEN t.device NOT NULL THEN 'GPU ' || t.device || coalesce(' stream ' || stream, '')
     WHEN kind = 3 THEN 'runs'
-    ELSE coalesce(h.name || ' ', 'thread ') || coalesce(thread, '') || iif(kind IN (1, 2), coalesce(' ' || d.text, ''), '')
+    ELSE coalesce(h.name || ' ', 'thread ') || coalesce(thread, '')
+      || iif(kind IN (1, 2), coalesce(' ' || d.text, ''), '')
   END || iif((SELECT count(*) FROM processes) > 1, ' (' || process || ')', '') AS label
 FROM (SELECT * FROM %s ORDER BY total DESC, track LIMIT %d) busiest
 JOIN main.track_rows t ON t.id = busiest.track
@@ -61,7 +62,12 @@ return function(trace, detail)
   local device = trace:gather(input("kernel_rows"), input("copy_rows"))
   local all = trace:gather({ from = host, keep = KEEP }, { from = device, keep = KEEP })
   trace:drop(host, device)
-  local figures = trace:statistics({ from = all, value = "duration_ns", min = "start_ns AS first", max = "start_ns + duration_ns AS last" })
+  local figures = trace:statistics({
+    from = all,
+    value = "duration_ns",
+    min = "start_ns AS first",
+    max = "start_ns + duration_ns AS last",
+  })
   local whole = {}
   for row in trace:rows("SELECT * FROM " .. figures) do
     whole = row
@@ -71,13 +77,15 @@ return function(trace, detail)
   end
   local limit = math.floor(threshold(whole, math.ceil(MOST_ITEMS * detail)))
   local slice = (whole.last - whole.first) // math.ceil(SLICES * detail) + 1
-  local section = { kind = "timeline", title = "timeline", from = whole.first, to = whole.last, slice = slice, limit = limit }
+  local section =
+    { kind = "timeline", title = "timeline", from = whole.first, to = whole.last, slice = slice, limit = limit }
   section.lanes, section.names = {}, { "(one of many names)" }
   local lanes = add_lanes(trace, all, section, MOST_LANES)
 
   local places = {}
-  local sql = "SELECT a.*, text FROM %s a LEFT JOIN names n ON n.id = a.name WHERE duration_ns > ? ORDER BY duration_ns DESC"
-  for row in trace:rows(sql:format(all), { limit }) do
+  local sql = "SELECT a.*, text FROM %s a LEFT JOIN names n ON n.id = a.name ORDER BY duration_ns DESC"
+  local long = trace:gather({ from = all, where = "duration_ns > " .. limit, keep = KEEP })
+  for row in trace:rows(sql:format(long)) do
     local lane, name = lanes[row.track], row.text or "graph"
     if lane and not places[name] and #section.names < MOST_NAMES * detail then
       places[name], section.names[#section.names + 1] = #section.names, tables.clip(name, 160)

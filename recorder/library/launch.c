@@ -58,8 +58,8 @@ SHARES_MEMORY static int become_collector(void *argument) {
 /* exec gives a process SIGCHLD back, so the collector has to be a grandchild. */
 SHARES_MEMORY static int spawn_and_vanish(void *argument) {
     spawn_plan *plan = argument;
-    if (plain_clone(become_collector, plan->stacks + STACK_BYTES, CLONE_VM | CLONE_VFORK, plan) <
-        0) {
+    if (plain_clone(become_collector, plan->stacks + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD,
+                    plan) < 0) {
         plan->error = errno;
     }
     return 0;
@@ -83,12 +83,15 @@ static int spawn_collector(int socket) {
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int child =
-        plain_clone(spawn_and_vanish, plan.stacks + stacks.size, CLONE_VM | CLONE_VFORK, &plan);
+    char *stack = plan.stacks + stacks.size;
+    int child = plain_clone(spawn_and_vanish, stack, CLONE_VM | CLONE_VFORK, &plan);
+    if (child < 0 && errno == EINVAL) { /* qemu-user has no child that ends without a signal */
+        child = plain_clone(spawn_and_vanish, stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &plan);
+    }
     if (child < 0) {
         plan.error = errno;
     } else {
-        waitpid(child, NULL, (int)__WCLONE);
+        waitpid(child, NULL, __WALL);
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     region_free(&stacks);

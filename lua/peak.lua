@@ -59,7 +59,7 @@ local function moments(trace, args, chosen, ids)
   list = {}
   for peak in trace:rows(("SELECT * FROM %s WHERE arena IS NULL ORDER BY position"):format(peaks)) do
     list[#list + 1] = by_device[peak.device or "host"]
-    list[#list].position = peak.position
+    list[#list].position, list[#list].time = peak.position, peak.peak_ns
   end
   return list
 end
@@ -129,7 +129,11 @@ return {
     for _, moment in ipairs(found) do
       local event = args.at and replay:advance(args.at) or replay:seek(moment.position or 0) or {}
       event.start_ns = args.at or event.start_ns or 0
-      local rows, total = holdings(trace, args, replay, moment.ids, by_id), 0
+      local present = {}
+      for _, id in ipairs(moment.ids) do
+        present[#present + 1] = not arenas.is_gone(replay:level(id), args.at or moment.time) and id or nil
+      end
+      local rows, total = holdings(trace, args, replay, present, by_id), 0
       for _, row in ipairs(rows) do
         total = total + row.bytes
       end

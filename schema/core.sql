@@ -34,7 +34,8 @@ CREATE TABLE process_rows (
     name INTEGER REFERENCES names, -- the program
     host INTEGER REFERENCES names,
     rank INTEGER, -- in a distributed job
-    world_size INTEGER
+    world_size INTEGER,
+    end_ns INTEGER -- when it exited, or was found dead; NULL if it lived on or that is unknown
 );
 
 CREATE TABLE thread_rows (
@@ -74,7 +75,8 @@ CREATE TABLE problem_rows (
 );
 
 CREATE VIEW processes AS
-SELECT p.id AS process, p.pid, p.parent_pid, n.text AS name, h.text AS host, p.rank, p.world_size
+SELECT p.id AS process, p.pid, p.parent_pid, n.text AS name, h.text AS host, p.rank, p.world_size,
+    p.end_ns
 FROM process_rows p
 LEFT JOIN names n ON n.id = p.name
 LEFT JOIN names h ON h.id = p.host;

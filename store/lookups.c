@@ -111,6 +111,13 @@ int64_t store_add_process(store *trace, const process_row *process) {
     return row.id;
 }
 
+void store_end_process(store *trace, int64_t process, int64_t end_ns) {
+    if (writer_begin(trace) && batches_flush(trace, TABLE_PROCESS_ROWS)) {
+        writer_execute_format(trace, "UPDATE process_rows SET end_ns = %lld WHERE id = %lld",
+                              (long long)end_ns, (long long)process);
+    }
+}
+
 void store_problem(store *trace, const char *kind, int64_t process, const char *detail,
                    int64_t count) {
     problem_row row = {.kind = store_name(trace, kind), .process = process, .count = count};

@@ -60,6 +60,7 @@ int64_t store_arena(store *trace, const arena_identity_row *arena);
 const char *store_name_text(const store *trace, int64_t name);
 /* Always a new process. Returns its id, which is its pid unless an earlier one had that. */
 int64_t store_add_process(store *trace, const process_row *process);
+void store_end_process(store *trace, int64_t process, int64_t end_ns);
 /* Adds `count` to a problem. `process` may be CELL_NULL, and `detail` NULL. */
 void store_problem(store *trace, const char *kind, int64_t process, const char *detail,
                    int64_t count);

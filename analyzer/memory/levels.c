@@ -27,8 +27,13 @@ typedef struct {
     int64_t inner;     /* `footprint` of the arenas directly inside */
     int64_t footprint; /* what it adds to `inner` of its parent, or to the total */
     int64_t reserved;
-    bool is_chosen;
+    bool is_chosen, is_gone;
 } tracked;
+
+typedef struct {
+    int64_t time_ns;
+    size_t arena;
+} departure;
 
 typedef struct {
     walk mine;
@@ -36,6 +41,7 @@ typedef struct {
     relation rows;
     tracked *arenas;
     ARRAY(tracked) totals;
+    ARRAY(departure) departures; /* those still to come, the next one last */
 } survey;
 
 static void write_slice(survey *self, const series *line) {
@@ -90,7 +96,7 @@ static void observe(survey *self, series *line, moment seen) {
 static void observe_arena(void *context, const arena_state *arena) {
     survey *self = context;
     tracked *own = &self->arenas[replay_index(&self->mine.run, arena)];
-    if (own->is_chosen && arena->ordinal > 0) {
+    if (own->is_chosen && !own->is_gone && arena->ordinal > 0) {
         moment seen = own->now;
         seen.live = arena->live_bytes;
         seen.reserved = arena_capacity(arena);
@@ -109,12 +115,12 @@ static void replace_term(int64_t *sum, int64_t *term, int64_t value) {
 static void update_total(survey *self, size_t index) {
     tracked *own = &self->arenas[index];
     moment *total = &self->totals.items[own->total].now;
-    replace_term(&total->detail, &own->live, self->mine.arena->live_bytes);
+    replace_term(&total->detail, &own->live, own->is_gone ? 0 : self->mine.arena->live_bytes);
     for (;; index = own->parent) {
         own = &self->arenas[index];
         int64_t footprint = own->inner > own->live ? own->inner : own->live;
         if (own->parent == NO_PARENT) {
-            int64_t capacity = self->mine.run.arenas.items[index].state.capacity;
+            int64_t capacity = own->is_gone ? 0 : self->mine.run.arenas.items[index].state.capacity;
             replace_term(&total->live, &own->footprint, footprint);
             replace_term(&total->reserved, &own->reserved,
                          capacity > footprint ? capacity : footprint);
@@ -130,8 +136,63 @@ static void observe_total(survey *self, tracked *total) {
     }
 }
 
+/* The memory of a process that has ended is free again, though no event says so. */
+static void depart(survey *self, departure left) {
+    arena_timing timing = replay_timing(&self->mine.run, left.time_ns);
+    if (timing == ARENA_FUTURE) {
+        return;
+    }
+    tracked *own = &self->arenas[left.arena];
+    tracked *total = &self->totals.items[own->total];
+    const arena_state *arena = &self->mine.run.arenas.items[left.arena].state;
+    observe_arena(self, arena);
+    if (timing == ARENA_SELECTED) {
+        observe_total(self, total);
+    }
+    own->is_gone = true;
+    update_total(self, left.arena);
+    total->now.time_ns = left.time_ns;
+    total->now.position = self->mine.position;
+    observe(self, &own->own,
+            (moment){.time_ns = left.time_ns,
+                     .position = self->mine.position,
+                     .reserved = arena_capacity(arena) == CELL_NULL ? CELL_NULL : 0,
+                     .fragmentation = NAN});
+    if (timing == ARENA_SELECTED) {
+        observe_total(self, total);
+    }
+}
+
+static void depart_until(survey *self, int64_t time_ns) {
+    while (self->departures.count > 0 &&
+           self->departures.items[self->departures.count - 1].time_ns <= time_ns) {
+        depart(self, self->departures.items[--self->departures.count]);
+    }
+}
+
+static int latest_first(const void *left, const void *right) {
+    int64_t one = ((const departure *)left)->time_ns;
+    int64_t other = ((const departure *)right)->time_ns;
+    return (one < other) - (one > other);
+}
+
+static bool list_departures(survey *self) {
+    for (size_t index = 0; index < self->mine.run.arenas.count; index++) {
+        departure left = {timeline_gone_ns(self->mine.merged, index), index};
+        if (self->arenas[index].is_chosen && left.time_ns != CELL_NULL &&
+            !array_push(&self->departures, left)) {
+            return false;
+        }
+    }
+    if (self->departures.count > 1) {
+        qsort(self->departures.items, self->departures.count, sizeof(departure), latest_first);
+    }
+    return true;
+}
+
 static bool step(survey *self) {
     walk *mine = &self->mine;
+    depart_until(self, walk_next_ns(mine));
     size_t index = walk_next_arena(mine);
     tracked *own = &self->arenas[index];
     if (!own->is_chosen) {
@@ -189,7 +250,7 @@ const char *memory_levels(const memory_request *request, failure *error) {
         .fragmentation = request->fragmentation, .context = &self, .observed = observe_arena};
     const size_t *parents = memory_parents(request->opened, error);
     bool done = parents != NULL && walk_open(&self.mine, request->opened, error) &&
-                prepare(&self, request, parents);
+                prepare(&self, request, parents) && list_departures(&self);
     if (done) {
         time_span extent = walk_extent(&self.mine);
         raise_to(&extent.start_ns, request->from_ns);
@@ -198,6 +259,9 @@ const char *memory_levels(const memory_request *request, failure *error) {
     }
     while (done && self.mine.next != NULL) {
         done = step(&self);
+    }
+    if (done) {
+        depart_until(&self, self.slices.start_ns); /* a window may open after the last event */
     }
     done = done && walk_finish(&self.mine, error);
     for (size_t index = 0; done && index < self.totals.count; index++) {
@@ -209,6 +273,7 @@ const char *memory_levels(const memory_request *request, failure *error) {
     }
     free(self.arenas);
     array_free(&self.totals);
+    array_free(&self.departures);
     walk_close(&self.mine);
     return memory_table_end(request, names, &self.rows, done, error);
 }

@@ -136,11 +136,14 @@ static int seek(lua_State *lua) {
 /* ---- Looking ---- */
 
 static int level(lua_State *lua) {
-    arena_level now = arena_measure(check_arena(lua, 1, 2));
+    const arena_state *arena = check_arena(lua, 1, 2);
+    const walk *mine = &check_walker(lua, 1)->mine;
+    arena_level now = arena_measure(arena);
     PUSH_FIELDS(lua, {"live_bytes", now.live_bytes}, {"live_blocks", now.live_blocks},
                 {"capacity", now.capacity}, {"segments", now.segments},
                 {"free_bytes", now.free_bytes}, {"largest_free", now.largest_free},
-                {"releasable_bytes", now.releasable_bytes});
+                {"releasable_bytes", now.releasable_bytes},
+                {"gone_ns", timeline_gone_ns(mine->merged, replay_index(&mine->run, arena))});
     if (!isnan(now.fragmentation)) {
         lua_pushnumber(lua, now.fragmentation);
         lua_setfield(lua, -2, "fragmentation");

@@ -17,8 +17,9 @@ typedef struct {
     replay run;
     relation rows;
     map clocks; /* by arena index */
+    map *gone;
     int64_t latest_ns;
-    bool needs_merge;
+    bool needs_merge, is_out_of_memory;
 } builder;
 
 static bool add_event(void *context, size_t arena, const arena_row *event) {
@@ -66,12 +67,41 @@ static bool merge(relation *rows, failure *error) {
     return true;
 }
 
+static bool add_ends(void *context, cell *rows, size_t count) {
+    builder *self = context;
+    for (const cell *row = rows; row < rows + count * 2; row += 2) {
+        int64_t index = replay_find_arena(&self->run, row[0].integer) - self->run.arenas.items;
+        const int64_t *clock = map_find(&self->clocks, index);
+        int64_t *gone_ns = clock ? map_insert(self->gone, index) : NULL;
+        if (gone_ns != NULL) {
+            *gone_ns = add_clamped(*clock > row[1].integer ? *clock : row[1].integer, 1);
+        }
+        self->is_out_of_memory |= clock != NULL && gone_ns == NULL;
+    }
+    return true;
+}
+
+static bool find_ends(builder *self, trace *opened, failure *error) {
+    scan_target target = {.width = 2, .sink = add_ends, .context = self};
+    return scan_query(trace_database(opened), "a.id, p.end_ns",
+                      "main.arena_identity_rows a JOIN main.process_rows p ON p.id = a.process "
+                      "WHERE p.end_ns NOT NULL",
+                      &target, error) &&
+           (!self->is_out_of_memory || fail_memory(error));
+}
+
+int64_t timeline_gone_ns(const timeline *merged, size_t arena_index) {
+    const int64_t *gone_ns = map_find(&merged->gone, (int64_t)arena_index);
+    return gone_ns ? *gone_ns : CELL_NULL;
+}
+
 static bool build(timeline *merged, trace *opened, failure *error) {
     spill *pool = trace_workspace(opened)->pool;
     builder self = {.run = {.restart = forget_events, .divert = add_event},
-                    .rows = relation_empty(pool, WIDTH)};
+                    .rows = relation_empty(pool, WIDTH),
+                    .gone = &merged->gone};
     self.run.options.context = &self;
-    bool done = replay_run(&self.run, opened, error);
+    bool done = replay_run(&self.run, opened, error) && find_ends(&self, opened, error);
     relation_seal(&self.rows);
     done = done && (!self.needs_merge || merge(&self.rows, error)) && spill_check(pool, error);
     replay_free(&self.run);
@@ -88,6 +118,7 @@ static bool build(timeline *merged, trace *opened, failure *error) {
 
 void timeline_free(timeline *merged) {
     relation_free(&merged->events);
+    map_free(&merged->gone);
     free(merged->parents);
 }
 

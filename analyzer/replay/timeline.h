@@ -20,10 +20,14 @@ typedef struct {
     relation events;
     bool is_ready;
     int64_t first_ns, last_ns; /* 0 where there are no events */
+    map gone;                  /* see timeline_gone_ns */
     size_t *parents;           /* belongs to analyzer/memory/nesting.c */
 } timeline;
 
 void timeline_free(timeline *merged);
+/* The first moment after both the end of the arena's process and its last event, from which it
+ * holds no memory whatever its state says. CELL_NULL if the process is not known to have ended. */
+int64_t timeline_gone_ns(const timeline *merged, size_t arena_index);
 
 typedef struct {
     replay run;

@@ -24,6 +24,7 @@
 ---@field largest_free integer?
 ---@field releasable_bytes integer?
 ---@field fragmentation number?
+---@field gone_ns integer? from then on its process has ended, and it holds nothing whatever the rest says
 
 ---@class warplog.Span
 ---@field address integer

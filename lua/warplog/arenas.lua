@@ -69,6 +69,14 @@ function arenas.parents(trace)
   return parents(trace)
 end
 
+--- Whether the arena's process had ended by then, which freed whatever it still held.
+---@param level warplog.ArenaLevel
+---@param time integer?
+---@return boolean
+function arenas.is_gone(level, time)
+  return level.gone_ns ~= nil and time ~= nil and level.gone_ns <= time
+end
+
 --- Where an arena's memory is, for a sentence.
 ---@param device integer?
 ---@return string

@@ -1,4 +1,6 @@
 -- Who else holds the memory that an arena draws on: its parent's, or its device's.
+local arenas = require("warplog.arenas")
+
 local surroundings = {}
 
 local UNSEEN = "what the trace doesn't see, such as other processes"
@@ -45,13 +47,13 @@ function surroundings.load(trace, parents)
 end
 
 --- The bytes that each arena keeps from the others, less what it passes on to those inside it. What
---- is free in the arenas around `id` is open to it, and so doesn't count.
+--- is free in the arenas around the request's is open to it, and so doesn't count.
 ---@param around warplog.Surroundings
 ---@param replay warplog.Replay
----@param id integer
+---@param request warplog.ArenaEvent
 ---@return table<integer, integer>
-local function holdings(around, replay, id)
-  local encloses, held = {}, {}
+local function holdings(around, replay, request)
+  local id, encloses, held = request.arena, {}, {}
   local above = around.parents[id]
   while above do
     encloses[above], above = true, around.parents[above]
@@ -59,6 +61,7 @@ local function holdings(around, replay, id)
   for _, other in ipairs(around.sharers[group_of(around, around.by_id[id])]) do
     local level, parent = replay:level(other.arena), around.parents[other.arena]
     local bytes = math.max(level.live_bytes, not encloses[other.arena] and level.capacity or 0)
+    bytes = arenas.is_gone(level, request.start_ns) and 0 or bytes
     held[other.arena] = (held[other.arena] or 0) + bytes
     if parent then
       held[parent] = (held[parent] or 0) - bytes
@@ -73,7 +76,7 @@ end
 ---@param request warplog.ArenaEvent
 ---@param facts table
 function surroundings.measure(around, replay, request, facts)
-  local arena, held = around.by_id[request.arena], holdings(around, replay, request.arena)
+  local arena, held = around.by_id[request.arena], holdings(around, replay, request)
   local others, most = 0, 0
   for _, other in ipairs(around.sharers[group_of(around, arena)]) do
     local bytes = other ~= arena and math.max(held[other.arena], 0) or 0

@@ -99,13 +99,27 @@ bool collector_drain(collector *running, bool check_lives, failure *error) {
     return true;
 }
 
+/* A process that was killed left no time, and gets the one at which it was found dead. */
+static void end_process(collector *running, source *process) {
+    abandon_process(running, process);
+    const spool_header *header = process->header;
+    uint64_t ticks = header ? atomic_load(&header->exit_ticks) : 0;
+    if (ticks == 0 && header != NULL && process->is_dead && !atomic_load(&header->has_left)) {
+        ticks = read_ticks(running->clock.is_counter);
+    }
+    if (ticks != 0) {
+        store_end_process(running->trace, process->process, ticks_to_ns(&running->clock, ticks));
+        running->has_changes = true;
+    }
+}
+
 /* After the drain, whose commits must not remove sources from under it. */
 static bool end_dead_sources(collector *running) {
     bool any = false;
     for (size_t i = 0; i < running->sources.count; i++) {
         source *process = running->sources.items[i];
         if (process->is_dead && !process->has_ended) {
-            abandon_process(running, process);
+            end_process(running, process);
             process->has_ended = any = true;
         }
     }
@@ -126,7 +140,9 @@ bool collector_step(collector *running, failure *error) {
     if (!running->is_supervised && collector_close_if_deserted(running)) {
         return true;
     }
-    bool check_lives = monotonic_ns() - running->checked_lives_at >= LIFE_CHECK_INTERVAL;
+    /* A new process often takes the place of one that was killed. */
+    bool check_lives = monotonic_ns() - running->checked_lives_at >= LIFE_CHECK_INTERVAL ||
+                       atomic_load(&control->spools_ready) != running->spools_ready;
     if (check_lives) {
         running->checked_lives_at = monotonic_ns();
     }
@@ -176,7 +192,7 @@ bool collector_finish(collector *running, failure *error) {
         return give_up(running, error);
     }
     for (size_t i = 0; i < running->sources.count; i++) {
-        abandon_process(running, running->sources.items[i]);
+        end_process(running, running->sources.items[i]);
     }
     abandon_spans(running);
     int64_t end_ns = running->is_recovering

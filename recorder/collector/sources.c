@@ -97,7 +97,8 @@ static bool admit(collector *running, uint32_t number, failure *error) {
     process_row row = {.pid = header->pid,
                        .parent_pid = header->parent_pid,
                        .rank = header->rank,
-                       .world_size = header->world_size};
+                       .world_size = header->world_size,
+                       .end_ns = CELL_NULL};
     row.name =
         store_name_bytes(trace, header->program, strnlen(header->program, sizeof header->program));
     row.host = store_name_bytes(trace, header->host, strnlen(header->host, sizeof header->host));

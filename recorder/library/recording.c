@@ -61,6 +61,9 @@ static int leave(void) {
     }
     is_opener = false;
     environment_set(SPOOL_VARIABLE, NULL);
+    if (own_spool.header != NULL) {
+        atomic_store(&own_spool.header->has_left, 1);
+    }
     process_spool_leave();
     spool_unmap_control(membership);
     membership = NULL;
@@ -184,6 +187,9 @@ __attribute__((constructor)) static void join_inherited_recording(void) {
  * is gone: its events are safe in the spool. */
 __attribute__((destructor)) static void close_at_exit(void) {
     library_lock();
+    if (own_spool.header != NULL) {
+        atomic_store(&own_spool.header->exit_ticks, read_ticks(recording.ticks_are_cycles));
+    }
     if (is_opener) {
         leave();
     }

@@ -88,6 +88,8 @@ typedef struct {
     char program[256], host[256];
 
     _Atomic uint32_t owes_gpu_records; /* CUPTI has yet to be flushed for the last time */
+    _Atomic uint32_t has_left;         /* it stopped recording, which says nothing of its life */
+    _Atomic uint64_t exit_ticks;       /* 0 unless it got as far as its destructors */
     _Atomic uint64_t dropped;
     _Atomic uint64_t defined_bytes;
     _Atomic uint64_t last_ticket;

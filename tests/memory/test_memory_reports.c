@@ -153,6 +153,29 @@ static void others_are_blamed_only_when_the_device_is_short(void **state) {
     }
 }
 
+static void a_process_that_ended_holds_nothing(void **state) {
+    (void)state;
+    add_device(builder_begin("t.db"),
+               "with arena=old device=0 process=2; reserve 1 0 8800; alloc 2 0 900 tag=lost;"
+               "with arena=pool process=1; reserve 10 0 1000; alloc 11 0 700 tag=a; fail 12 - 400;"
+               "alloc 21 700 300 tag=a; fail 22 - 400");
+    assert_rows("oom", "verdict", "held elsewhere\nheld elsewhere");
+    assert_rows("peak", "sum(bytes)", "1900");
+    query("t.db", "UPDATE process_rows SET end_ns = 15 WHERE id = 2");
+    assert_rows("oom", "verdict, elsewhere_bytes", "held elsewhere|8800\nfull|null");
+    assert_rows("peak", "name, bytes, time", "lost|900|11\na|700|11");
+    assert_rows("peak --at 15ns", "sum(bytes)", "1600");
+    assert_rows("peak --at 16ns", "sum(bytes)", "700");
+    assert_rows("peak --from 14ns", "sum(bytes)", "1600");
+    assert_rows("peak --from 17ns --to 20ns", "sum(bytes)", "700");
+    assert_rows("memory --points 1 --from 17ns", "name, live_bytes, reserved_bytes",
+                "(all arenas)|1000|1000\npool|1000|1000\nold|0|0");
+    assert_rows("leaks", "name, bytes", "a|1000\nlost|900");
+    assert_rows("arena --process 2", "current_bytes_allocated", "900");
+    query("t.db", "UPDATE process_rows SET end_ns = 30 WHERE id = 1");
+    assert_rows("peak --from 40ns", "count(*)", "0");
+}
+
 #define COMPACTED                                                                                  \
     "reserve 0 0 1000; alloc 1 0 100; alloc 2 300 100; alloc 3 600 100; defrag_begin 10 "          \
     "tag=slide;"                                                                                   \
@@ -258,6 +281,7 @@ int main(void) {
         SCRATCH_TEST(a_fragmented_request_names_the_cheapest_stretch),
         SCRATCH_TEST(only_the_same_request_is_a_retry),
         SCRATCH_TEST(others_are_blamed_only_when_the_device_is_short),
+        SCRATCH_TEST(a_process_that_ended_holds_nothing),
         SCRATCH_TEST(a_cycle_is_needed_if_the_old_holes_would_not_do),
         SCRATCH_TEST(what_if_compares_policies),
         SCRATCH_TEST(downsampling_hides_no_peak),

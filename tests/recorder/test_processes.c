@@ -48,6 +48,21 @@ static void gathers_a_process_tree(void **state) {
                "0|4\n1|4\n2|4\n3|4");
 }
 
+/* One that only stopped recording may live on, so its end is unknown. */
+static void tells_when_each_process_ended(void **state) {
+    (void)state;
+    run_ok("process_scenarios ways_to_end");
+    assert_finished("t.db");
+    assert_sql("t.db",
+               "SELECT end_ns > start_ns, end_ns < lead(start_ns, 2) OVER (ORDER BY start_ns) "
+               "FROM counters JOIN processes USING (process) ORDER BY start_ns LIMIT 2",
+               "1|0\n1|1");
+    assert_sql("t.db",
+               "SELECT end_ns > start_ns FROM counters JOIN processes USING (process) "
+               "ORDER BY start_ns LIMIT 3 OFFSET 2",
+               "1\nnull\n1");
+}
+
 static void waits_for_a_child_that_outlives_the_program(void **state) {
     (void)state;
     run_ok(RECORD "process_scenarios count_after_parent");
@@ -86,6 +101,7 @@ int main(void) {
         SCRATCH_TEST(reuses_the_room_of_10000_short_threads),
         SCRATCH_TEST(gives_a_child_its_own_arena),
         SCRATCH_TEST(gathers_a_process_tree),
+        SCRATCH_TEST(tells_when_each_process_ended),
         SCRATCH_TEST(waits_for_a_child_that_outlives_the_program),
         SCRATCH_TEST(forks_while_other_threads_record),
         SCRATCH_TEST(forks_with_the_programs_own_lock_held),

@@ -63,6 +63,27 @@ static void opened_tree(void) {
     shell("cd / && process_scenarios count_once");
 }
 
+static void count_and_vanish(void) {
+    count_once();
+    _exit(0);
+}
+
+static void count_and_close(void) {
+    count_once();
+    EXPECT(warplog_close() == 0);
+    _exit(0);
+}
+
+/* Four processes come and go in turn, while the first lives on in silence. */
+static void ways_to_end(void) {
+    EXPECT(warplog_open("t.db", NULL) == 0);
+    count_once();
+    shell("process_scenarios count_once");
+    in_child(count_and_vanish);
+    in_child(count_and_close);
+    shell("process_scenarios count_once");
+}
+
 static void count_after_parent(void) {
     pid_t parent = getpid();
     if (fork() == 0) {
@@ -117,12 +138,7 @@ static void forks_among_threads(void) {
 }
 
 const scenario scenarios[] = {
-    SCENARIO(busy_threads),
-    SCENARIO(short_threads),
-    SCENARIO(forks),
-    SCENARIO(count_once),
-    SCENARIO(opened_tree),
-    SCENARIO(count_after_parent),
-    SCENARIO(forks_among_threads),
-    {0},
+    SCENARIO(busy_threads),       SCENARIO(short_threads),       SCENARIO(forks),
+    SCENARIO(count_once),         SCENARIO(opened_tree),         SCENARIO(ways_to_end),
+    SCENARIO(count_after_parent), SCENARIO(forks_among_threads), {0},
 };

@@ -113,6 +113,7 @@ memory_request *memory_push_request(lua_State *lua, trace *opened, const char *t
                            ? CELL_NULL
                            : check_integer(lua, -1, "from", -INT64_MAX, INT64_MAX);
     request->fragmentation = push_field(lua, "fragmentation") == LUA_TNIL || lua_toboolean(lua, -1);
+    request->lent = push_field(lua, "lent") == LUA_TNIL || lua_toboolean(lua, -1);
     if (push_list(lua, "arenas")) {
         request->has_arenas = true;
         for (lua_Integer index = 1; lua_rawgeti(lua, -1, index) != LUA_TNIL; index++) {
@@ -147,7 +148,7 @@ int memory_return_table(lua_State *lua, const char *name, const failure *error) 
     }
 
 MEMORY_METHOD(address_map, "arenas slices bands")
-MEMORY_METHOD(blocks, "live_at")
+MEMORY_METHOD(blocks, "live_at lent")
 MEMORY_METHOD(cycle_needs, "")
 MEMORY_METHOD(levels, "arenas slices from fragmentation")
 MEMORY_METHOD(nesting, "")

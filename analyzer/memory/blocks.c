@@ -28,6 +28,7 @@ static void append_block(relation *rows, const replay *run, const arena_state *a
 typedef struct {
     walk mine;
     const memory_request *request;
+    const size_t *parents;
     relation rows;
 } lifetimes;
 
@@ -47,7 +48,7 @@ static int64_t count_before(const number_list *times, int64_t time_ns) {
 static void emit(lifetimes *self, const arena_state *arena, const arena_block *block,
                  int64_t end_ns) {
     const memory_request *request = self->request;
-    if (!memory_chooses(request, arena)) {
+    if (block->is_lent || !memory_chooses(request, arena)) {
         return;
     }
     bool ended = end_ns != CELL_NULL && block->start_ns != CELL_NULL;
@@ -77,6 +78,26 @@ static bool emit_ended(void *context, const arena_state *arena, const arena_bloc
     return true;
 }
 
+/* Allocations count as well as segments, which two sources' clocks may put before their blocks. */
+static bool mark_lent(void *context, const arena_state *arena, const arena_row *event) {
+    const lifetimes *self = context;
+    size_t parent = self->parents[replay_index(&self->mine.run, arena)];
+    bool is_segment = event->action == ARENA_ACTION_RESERVE || event->action == ARENA_ACTION_RESIZE;
+    bool is_block = event->action == ARENA_ACTION_ALLOC || event->action == ARENA_ACTION_INHERIT;
+    if (parent == NO_PARENT || event->address == CELL_NULL || event->bytes <= 0 ||
+        !(is_segment || (is_block && arena->identity.layout != ARENA_LAYOUT_PAGED))) {
+        return true;
+    }
+    span range = span_of((uint64_t)event->address, event->bytes);
+    ordered_cursor cursor;
+    for (const ordered_entry *entry =
+             arena_first_block(&self->mine.run.arenas.items[parent].state, range.start, &cursor);
+         entry != NULL && entry->key < range.end; entry = ordered_next(&cursor)) {
+        ((arena_block *)entry->item)->is_lent = true;
+    }
+    return true;
+}
+
 static void forget_blocks(void *context) {
     relation_free(&((lifetimes *)context)->rows);
 }
@@ -88,6 +109,12 @@ const char *memory_blocks(const memory_request *request, failure *error) {
     lifetimes self = {.request = request, .rows = memory_table_begin(request, names)};
     self.mine.run.options = (arena_options){.context = &self, .block_ended = emit_ended};
     self.mine.run.restart = forget_blocks;
+    if (!request->lent) { /* where any arena has a parent, this puts the events in order */
+        self.mine.run.options.after_event = mark_lent;
+        if ((self.parents = memory_parents(request->opened, error)) == NULL) {
+            return memory_table_end(request, names, &self.rows, false, error);
+        }
+    }
     bool is_in_order = replay_tables_timeline(trace_replay_tables(request->opened))->is_ready;
     bool done = is_in_order ? walk_open(&self.mine, request->opened, error) &&
                                   walk_finish(&self.mine, error)

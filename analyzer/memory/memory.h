@@ -13,7 +13,7 @@ typedef struct {
     trace *opened;
     map arenas; /* the ids to keep to, if `has_arenas`; for memory_blocks, to a place in `moments`
                  */
-    bool has_arenas, fragmentation;
+    bool has_arenas, fragmentation, lent;
     ARRAY(number_list) moments;
     int64_t slices, bands;
     int64_t capacity, from_ns; /* may be CELL_NULL */

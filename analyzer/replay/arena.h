@@ -55,6 +55,7 @@ typedef struct arena_block {
     struct arena_block *next_alike, *previous_alike; /* unplaced blocks with the same key */
     block_place place;
     bool inherited, selected;
+    bool is_lent; /* for hooks to set: an arena inside has used it */
 } arena_block;
 
 typedef struct {

@@ -84,7 +84,7 @@
 ---@field sequence fun(self: warplog.Trace, input: table): string
 ---@field split fun(self: warplog.Trace, intervals: table, ranges: table): string
 ---@field lookup fun(self: warplog.Trace, input: table): string
----@field blocks fun(self: warplog.Trace, options?: { live_at: table<integer, integer[]>? }): string
+---@field blocks fun(self: warplog.Trace, options?: { live_at: table<integer, integer[]>?, lent: boolean? }): string
 ---@field replay fun(self: warplog.Trace, options?: { fragmentation: boolean? }): warplog.Replay
 ---@field nesting fun(self: warplog.Trace): string
 ---@field levels fun(self: warplog.Trace, options?: { arenas: integer[]?, slices: integer?, from: integer?, fragmentation: boolean? }): string

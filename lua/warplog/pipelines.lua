@@ -102,7 +102,7 @@ function pipelines.scopes(trace, found)
 end
 
 local allocations = cache(function(trace, found)
-  local blocks = trace:blocks()
+  local blocks = trace:blocks({ lent = false })
   local unused, placed = trace:nest(
     { from = scopes(trace, found), by = "lane", tie = "depth", keep = { "pipeline", "name", "skipped" } },
     { from = blocks, by = tracks.lane(trace) .. " AS lane", keep = { "duration_ns", "bytes" } }

@@ -50,6 +50,11 @@ static void a_byte_of_nested_arenas_counts_once(void **state) {
         "(all "
         "arenas)|1050|1050|null\nheap|1050|null|null\nouter|500|1000|heap\ninner|20|200|outer");
     assert_rows("leaks", "name, bytes", "own|50\nword|20");
+    write_trace("t.db",
+                "with domain=p; run 0 20 p run=1; stage 0 3 setup 0 1; stage 3 9 work 0 1;" NESTED);
+    assert_rows("pipeline", "num_allocs, memory_total, memory_peak, memory_current",
+                "3|370|370|70");
+    assert_rows("stages", "name, memory_total", "work|320\nsetup|50");
 }
 
 static void equal_addresses_alone_are_no_nesting(void **state) {

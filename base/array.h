@@ -23,8 +23,8 @@ void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 /* Makes room for `wanted` items in all; new room is not initialised. */
 #define array_reserve(array, wanted)                                                               \
     ((wanted) <= (array)->capacity ||                                                              \
-     ((array)->items =                                                                             \
-          array_grow((array)->items, &(array)->capacity, (wanted), sizeof(*(array)->items)),       \
+     ((array)->items = array_grow((array)->items, &(array)->capacity, (wanted),                    \
+                                  sizeof(__typeof__(*(array)->items))),                            \
       (wanted) <= (array)->capacity))
 
 #define array_push(array, ...)                                                                     \

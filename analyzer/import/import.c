@@ -154,14 +154,22 @@ bool import_recognises(const char *path) {
     return recognised;
 }
 
-static bool fail_unknown_kind(const char *path, failure *error) {
-    if (is_trace(path)) {
-        return fail(error, "%s is already a warplog trace", path);
-    }
-    return fail(error,
-                "%s is not an Nsight Systems report or SQLite export, a Chrome or PyTorch JSON "
-                "trace, or a PyTorch memory snapshot",
+static void explain_unknown_kind(const char *path, failure *error) {
+    failure_set(error, 0,
+                is_trace(path) ? "%s is already a warplog trace"
+                               : "%s is not an Nsight Systems report or SQLite export, a Chrome or "
+                                 "PyTorch JSON trace, or a PyTorch memory snapshot",
                 path);
+}
+
+static bool find_importer(import_job *job, failure *error) {
+    if (!identify(job, error)) {
+        return false;
+    }
+    if (job->kind == NULL) {
+        explain_unknown_kind(job->path, error);
+    }
+    return job->kind != NULL;
 }
 
 static bool check_distinct(const import_job *job, const char *output, failure *error) {
@@ -173,8 +181,7 @@ bool import_file(const char *path, const char *output, import_options options, f
     import_job job = {.path = path,
                       .on_terminal = isatty(STDERR_FILENO),
                       .next_draw_ns = monotonic_ns() + QUIET_NS};
-    if (identify(&job, error) && (job.kind != NULL || fail_unknown_kind(path, error)) &&
-        check_distinct(&job, output, error)) {
+    if (find_importer(&job, error) && check_distinct(&job, output, error)) {
         job.trace = store_create(output, options.overwrite, error);
     }
     bool done = false;
@@ -192,8 +199,7 @@ bool import_file(const char *path, const char *output, import_options options, f
 
 bool import_into(const char *path, store *trace, failure *error) {
     import_job job = {.path = path, .trace = trace};
-    bool done = identify(&job, error) && (job.kind != NULL || fail_unknown_kind(path, error)) &&
-                job.kind->read(path, trace, &job, error);
+    bool done = find_importer(&job, error) && job.kind->read(path, trace, &job, error);
     job.trace = NULL;
     end_job(&job);
     return done;

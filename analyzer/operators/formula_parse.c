@@ -86,7 +86,7 @@ static bool take(parser *reader, const char *token) {
     return matches;
 }
 
-// NOLINTBEGIN(misc-no-recursion): at most MAX_NESTING deep
+// It recurses: at most MAX_NESTING deep
 static int read_any(parser *reader);
 
 static int read_next_argument(parser *reader) {
@@ -227,7 +227,6 @@ static int read_any(parser *reader) {
     reader->nesting--;
     return step;
 }
-// NOLINTEND(misc-no-recursion)
 
 int formula_parse(formula *steps, const char *text, size_t length, const heading *stored,
                   const workspace *space) {

@@ -129,7 +129,6 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
     } else {
         size_t length = 0;
         const char *text = dictionary_key(&entry->owner->texts, (size_t)value.integer, &length);
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): SQLite's constant
         sqlite3_result_text64(context, text, length, SQLITE_TRANSIENT, SQLITE_UTF8);
     }
     return SQLITE_OK;

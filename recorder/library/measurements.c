@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <warplog.h>
 
+// NOLINTNEXTLINE(misc-redundant-expression): it checks that they are the same
 _Static_assert(WARPLOG_UNKNOWN == CELL_NULL, "unknown values are stored as they come");
 
 /* The trace's number less the process's own. */

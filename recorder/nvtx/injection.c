@@ -35,7 +35,7 @@ static warplog_name name_in(const void *handle) {
 }
 
 static void *handle_for(const char *text) {
-    return (void *)(uintptr_t)warplog_intern(text); // NOLINT(performance-no-int-to-ptr)
+    return (void *)(uintptr_t)warplog_intern(text);
 }
 
 warplog_name nvtx_message_name(uint32_t type, nvtxMessageValue_t message) {

@@ -1,6 +1,6 @@
 # ./run demo              Build, record the samples, and print reports on them
 install_packages build
-build release >/dev/null
+build release
 reports=$PWD/samples/reports
 PATH=$PWD/build/bin:$PATH
 rm -rf build/demo && mkdir build/demo && cd build/demo || exit

@@ -30,7 +30,7 @@ file_process *find_process(const chrome_import *import, int64_t pid) {
 }
 
 static file_process *meet_process(chrome_import *import, int64_t pid) {
-    if (find_process(import, pid) == NULL) {
+    if (map_find(&import->process_places, pid) == NULL) {
         file_process met = {pid, identifier_name(import, pid), CELL_NULL, false};
         int64_t *place =
             array_push(&import->processes, met) ? map_insert(&import->process_places, pid) : NULL;

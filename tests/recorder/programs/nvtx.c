@@ -11,7 +11,7 @@
 static nvtxEventAttributes_t event_of(nvtxMessageType_t type, nvtxMessageValue_t message) {
     return (nvtxEventAttributes_t){.version = NVTX_VERSION,
                                    .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
-                                   .messageType = type,
+                                   .messageType = (int32_t)type,
                                    .message = message};
 }
 

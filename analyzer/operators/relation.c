@@ -1,5 +1,12 @@
 #include "analyzer/operators/relation.h"
 
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    CHUNK_CELLS = CHUNK_BYTES / sizeof(cell)
+};
+
 relation relation_empty(spill *pool, size_t width) {
     return (relation){.pool = pool, .width = width};
 }
@@ -15,22 +22,26 @@ void relation_seal(relation *rows) {
     if (rows->tail_cells > 0) {
         size_t bytes = rows->tail_cells * sizeof(cell);
         cell *fitted = bytes < CHUNK_BYTES / 2 ? realloc(rows->tail, bytes) : NULL;
-        add_chunk(rows, spill_keep(rows->pool, fitted ? fitted : rows->tail, bytes));
+        add_chunk(rows, spill_keep(rows->pool, fitted ? fitted : rows->tail, bytes, rows->width));
         rows->tail = NULL;
         rows->tail_cells = 0;
     }
 }
 
 void relation_append(relation *rows, const cell *cells, size_t count) {
-    for (size_t i = 0; i < count; i++, cells += rows->width) {
+    size_t width = rows->width;
+    while (count > 0) {
         if (rows->tail == NULL && (rows->tail = malloc(CHUNK_BYTES)) == NULL) {
             spill_fail_memory(rows->pool);
             return;
         }
-        copy_cells(rows->tail + rows->tail_cells, cells, rows->width);
-        rows->tail_cells += rows->width;
-        rows->count++;
-        if ((rows->tail_cells + rows->width) * sizeof(cell) > CHUNK_BYTES) {
+        size_t taken = count == 1 ? 1 : MIN(count, (CHUNK_CELLS - rows->tail_cells) / width);
+        memcpy(rows->tail + rows->tail_cells, cells, taken * width * sizeof(cell));
+        rows->tail_cells += taken * width;
+        rows->count += taken;
+        cells += taken * width;
+        count -= taken;
+        if (rows->tail_cells + width > CHUNK_CELLS) {
             relation_seal(rows);
         }
     }

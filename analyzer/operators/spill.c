@@ -1,19 +1,26 @@
 #include "analyzer/operators/spill.h"
 
+#include "analyzer/operators/narrow.h"
 #include "base/array.h"
 #include "base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <string.h>
 #include <unistd.h>
+
+enum {
+    PAGE_BYTES = 4096,
+    MOST_PAGES = (CHUNK_BYTES + NARROW_SLACK) / PAGE_BYTES + 1
+};
 
 struct spill {
     pthread_mutex_t lock;
     size_t budget, resident;
     int file;
-    uint32_t slots;
-    ARRAY(uint32_t) vacant;
+    uint32_t pages;
+    ARRAY(uint32_t) vacant[MOST_PAGES + 1]; /* the first pages of free stretches, by length */
     bool failed;
     failure error;
 };
@@ -31,7 +38,9 @@ void spill_destroy(spill *pool) {
         if (pool->file >= 0) {
             close(pool->file);
         }
-        array_free(&pool->vacant);
+        for (size_t pages = 0; pages <= MOST_PAGES; pages++) {
+            array_free(&pool->vacant[pages]);
+        }
         free(pool);
     }
 }
@@ -80,8 +89,16 @@ bool spill_fail_memory(spill *pool) {
     return false;
 }
 
+static size_t count_rows(const chunk *kept) {
+    return kept->bytes / sizeof(cell) / kept->width;
+}
+
+static size_t count_pages(const chunk *kept) {
+    return ((size_t)kept->narrow_bytes + PAGE_BYTES - 1) / PAGE_BYTES;
+}
+
 /* Called with the lock held. Returns 0 or an errno value. */
-static int take_slot(spill *pool, uint32_t *slot) {
+static int take_pages(spill *pool, chunk *kept) {
     if (pool->file < 0) {
         char path[PATH_MAX];
         failure ignored;
@@ -94,37 +111,63 @@ static int take_slot(spill *pool, uint32_t *slot) {
         }
         unlink(path);
     }
-    *slot = pool->vacant.count > 0 ? pool->vacant.items[--pool->vacant.count] : pool->slots++;
+    size_t pages = count_pages(kept);
+    if (pool->vacant[pages].count > 0) {
+        kept->first_page = pool->vacant[pages].items[--pool->vacant[pages].count];
+    } else {
+        kept->first_page = pool->pages;
+        pool->pages += (uint32_t)pages;
+    }
     return 0;
 }
 
-chunk spill_keep(spill *pool, cell *cells, size_t bytes) {
-    chunk kept = {cells, 0, (uint32_t)bytes};
+/* `narrow` has room to be filled up to a whole page. Returns 0 or an errno value. */
+static int write_out(spill *pool, chunk *kept, unsigned char *narrow) {
+    size_t bytes = count_pages(kept) * PAGE_BYTES;
+    memset(narrow + kept->narrow_bytes, 0, bytes - kept->narrow_bytes);
     pthread_mutex_lock(&pool->lock);
-    bool stays = pool->resident + bytes <= pool->budget / 2;
-    pool->resident += stays ? bytes : 0;
-    int code = stays ? 0 : take_slot(pool, &kept.slot);
+    int code = take_pages(pool, kept);
     pthread_mutex_unlock(&pool->lock);
-    if (stays) {
+    errno = ENOSPC; /* which a short write leaves unsaid */
+    off_t offset = (off_t)kept->first_page * PAGE_BYTES;
+    return code != 0 || pwrite(pool->file, narrow, bytes, offset) == (ssize_t)bytes ? code : errno;
+}
+
+static bool admit(spill *pool, size_t bytes, size_t limit) {
+    pthread_mutex_lock(&pool->lock);
+    bool stays = pool->resident + bytes <= limit;
+    pool->resident += stays ? bytes : 0;
+    pthread_mutex_unlock(&pool->lock);
+    return stays;
+}
+
+chunk spill_keep(spill *pool, cell *cells, size_t bytes, size_t width) {
+    chunk kept = {.memory = cells, .bytes = (uint32_t)bytes, .width = (uint16_t)width};
+    if (admit(pool, bytes, pool->budget / 4)) {
         return kept;
     }
-    errno = ENOSPC; /* which a short write leaves unsaid */
-    if (code == 0 &&
-        pwrite(pool->file, cells, bytes, (off_t)kept.slot * CHUNK_BYTES) != (ssize_t)bytes) {
-        code = errno;
+    unsigned char narrow[MOST_PAGES * PAGE_BYTES];
+    kept.narrow_bytes = (uint16_t)narrow_rows(cells, count_rows(&kept), width, narrow);
+    free(cells);
+    kept.memory = NULL;
+    int code = 0;
+    if (!admit(pool, kept.narrow_bytes, pool->budget / 2)) {
+        code = write_out(pool, &kept, narrow);
+    } else if ((kept.memory = malloc(kept.narrow_bytes)) != NULL) {
+        memcpy(kept.memory, narrow, kept.narrow_bytes);
+    } else {
+        code = ENOMEM;
     }
     if (code != 0) {
         note_failure(pool, code);
         kept.bytes = 0;
     }
-    free(cells);
-    kept.cells = NULL;
     return kept;
 }
 
 cell *spill_fetch(spill *pool, const chunk *kept, cell **buffer) {
-    if (kept->cells != NULL) {
-        return kept->cells;
+    if (kept->narrow_bytes == 0) {
+        return kept->memory;
     }
     cell *room = realloc(*buffer, kept->bytes);
     if (room == NULL) {
@@ -132,22 +175,27 @@ cell *spill_fetch(spill *pool, const chunk *kept, cell **buffer) {
         return NULL;
     }
     *buffer = room;
+    unsigned char narrow[MOST_PAGES * PAGE_BYTES];
+    off_t offset = (off_t)kept->first_page * PAGE_BYTES;
     errno = EIO;
-    if (pread(pool->file, room, kept->bytes, (off_t)kept->slot * CHUNK_BYTES) != kept->bytes) {
+    if (kept->memory == NULL &&
+        pread(pool->file, narrow, kept->narrow_bytes, offset) != kept->narrow_bytes) {
         note_failure(pool, errno);
         return NULL;
     }
+    widen_rows(kept->memory ? kept->memory : narrow, count_rows(kept), kept->width, room);
     return room;
 }
 
 void spill_release(spill *pool, chunk *kept) {
     pthread_mutex_lock(&pool->lock);
-    if (kept->cells != NULL) {
-        pool->resident -= kept->bytes;
+    if (kept->memory != NULL) {
+        pool->resident -= kept->narrow_bytes > 0 ? kept->narrow_bytes : kept->bytes;
     } else if (kept->bytes > 0) {
-        (void)array_push(&pool->vacant, kept->slot); /* a slot that isn't reused is only waste */
+        /* Pages that aren't reused are only waste. */
+        (void)array_push(&pool->vacant[count_pages(kept)], kept->first_page);
     }
     pthread_mutex_unlock(&pool->lock);
-    free(kept->cells);
+    free(kept->memory);
     *kept = (chunk){0};
 }

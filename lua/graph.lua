@@ -9,7 +9,7 @@ local LAUNCH = { "process", "correlation" }
 local ROWS = [[
 SELECT *, count AS launches, missing AS untimed, total AS device_elapsed_ns,
   iif(:has_calls AND has_thread, coalesce(blocked_ns, 0), NULL) AS final_sync_misattributed_ns
-FROM (%s) ORDER BY total DESC, name]]
+FROM %s ORDER BY total DESC, name]]
 
 --- The launches that the filters choose, each with its nodes' union and the gap before it.
 ---@param trace warplog.Trace
@@ -89,7 +89,7 @@ return {
       },
       max = "lane NOT NULL AND duration_ns NOT NULL AS has_thread",
     })
-    local figures = beside(times, { "name" }, {
+    local figures = beside(trace, times, { "name" }, {
       { blocked_times(trace, launches), "blocked_ns" },
       { trace:statistics({ from = launches, by = "name", value = "start_ns - launch_ns" }), "median AS launch_delay" },
       { trace:statistics({ from = launches, by = "name", value = "gap_ns" }), "median AS replay_gap" },

@@ -6,7 +6,7 @@ local QUEUED = "start_ns - call_ns - call_duration_ns"
 
 local ROWS = [[
 SELECT f.*, n.text AS kernel, total AS run_total, mean AS run_mean, median AS run_median, stddev AS run_stddev
-FROM (%s) f LEFT JOIN names n ON n.id = f.name
+FROM %s f LEFT JOIN names n ON n.id = f.name
 ORDER BY total DESC, kernel]]
 
 ---@param name string
@@ -45,7 +45,7 @@ return {
     local function times(value, where)
       return trace:statistics({ from = kernels, where = where, by = "name", value = value })
     end
-    local figures = beside(times("duration_ns"), { "name" }, {
+    local figures = beside(trace, times("duration_ns"), { "name" }, {
       {
         times("call_duration_ns"),
         "count AS called",

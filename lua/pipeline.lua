@@ -9,7 +9,7 @@ local KEY = { "pipeline" }
 local ROWS = [[
 SELECT f.*, %s AS name, count AS runs, coalesce(total, 0) AS time, missing AS unfinished,
   1e9 * count / (last - first) AS runs_per_second
-FROM (%s) f LEFT JOIN names n ON n.id = f.pipeline
+FROM %s f LEFT JOIN names n ON n.id = f.pipeline
 ORDER BY total DESC, %s]]
 
 ---@param trace warplog.Trace
@@ -53,7 +53,7 @@ local function add_measured(trace, found, out)
     min = "id AS first_func_id",
   })
   local memory, gpu = pipelines.memory(trace, found, KEY), gpu_times(trace, found)
-  local figures = beside(times, KEY, {
+  local figures = beside(trace, times, KEY, {
     { stages, "count AS num_funcs", "samples", "first_func_id" },
     { gpu, "gpu_time" },
     memory,

@@ -13,7 +13,7 @@ local WAITING_WORDS =
 
 local TIMES = [[
 SELECT f.*, %s AS pipeline_name, %s AS stage_name, rank, world_size, host
-FROM (%s) f JOIN processes USING (process) LEFT JOIN names p ON p.id = f.pipeline LEFT JOIN names n ON n.id = f.name]]
+FROM %s f JOIN processes USING (process) LEFT JOIN names p ON p.id = f.pipeline LEFT JOIN names n ON n.id = f.name]]
 
 ---@param trace warplog.Trace
 ---@param args table
@@ -28,7 +28,7 @@ local function run(trace, args, out)
   -- No name has the id 0, which stands for the run itself.
   local scopes = trace:gather(input(found.runs, "0 AS name", "duration_ns NOT NULL"), input(stages, "name", "counted"))
   local times = trace:statistics({ from = scopes, by = key, sum = "duration_ns AS time" })
-  local figures = beside(times, key, { { work.launched_during(trace, scopes, key) or false, "gpu_time" } })
+  local figures = beside(trace, times, key, { { work.launched_during(trace, scopes, key) or false, "gpu_time" } })
   local labels = {}
   for row in trace:rows(TIMES:format(found.folded.text("p.text"), found.folded.text("n.text"), figures)) do
     local label = { pipeline = row.pipeline_name, name = row.name == 0 and WHOLE_RUN or row.stage_name }

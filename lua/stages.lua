@@ -10,7 +10,7 @@ local KEY = { "pipeline", "name" }
 local ROWS = [[
 SELECT f.*, %s AS pipeline_name, %s AS stage_name, total AS time, missing AS unfinished,
   iif(count > 0, coalesce(self_ns, 0) + async_ns, NULL) AS self_time, 1.0 * counted_ns / pipeline_ns AS share
-FROM (%s) f LEFT JOIN names p ON p.id = f.pipeline LEFT JOIN names n ON n.id = f.name
+FROM %s f LEFT JOIN names p ON p.id = f.pipeline LEFT JOIN names n ON n.id = f.name
 ORDER BY pipeline_ns DESC, pipeline_name, total DESC, stage_name]]
 
 ---@param trace warplog.Trace
@@ -37,14 +37,14 @@ end
 local function add_measured(trace, found, out)
   local stages, all_stages = runs.stages(trace, found)
   local memory, gpu = pipelines.memory(trace, found, KEY), work.launched_during(trace, stages, KEY) or false
-  local own = beside(pipelines.stage_times(trace, found), KEY, {
+  local own = beside(trace, pipelines.stage_times(trace, found), KEY, {
     { self_times(trace, found, all_stages), "self_ns" },
     { gpu, "gpu_time" },
     memory,
     pipelines.threads(trace, found, KEY),
   })
   local wholes = trace:statistics({ from = found.runs, by = "pipeline", sum = "duration_ns AS pipeline_ns" })
-  local figures = beside(("(%s)"):format(own), { "pipeline" }, { { wholes, "pipeline_ns" } })
+  local figures = beside(trace, own, { "pipeline" }, { { wholes, "pipeline_ns" } })
   for row in trace:rows(ROWS:format(found.folded.text("p.text"), found.folded.text("n.text"), figures)) do
     row.pipeline, row.name = row.pipeline_name, row.stage_name
     pipelines.complete(row, memory[1], gpu and row.count > 0)

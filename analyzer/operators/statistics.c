@@ -1,5 +1,6 @@
 /* Grouped statistics. Each worker gathers its groups and their values in memory. Where they don't
- * fit, a second pass sorts the rows by key and value, and reads each group off in order. */
+ * fit, or are many and small, a second pass sorts the rows by key and value, and reads each group
+ * off in order. */
 #include "analyzer/operators/sort.h"
 #include "analyzer/operators/summary.h"
 #include "base/parallel.h"
@@ -10,7 +11,10 @@
 enum {
     GROUP_OVERHEAD_BYTES = 192, /* its slots in the tables, and its smallest array */
     SMALL_KEYS = 1024,
+    FEW_VALUES = 256,
     CELLS_AHEAD = 16,
+    MANY_GROUPS = 16384,
+    FEW_ROWS_PER_GROUP = 8,
     GROUPS_PER_ROUND = 512,
     LEAST_ROWS_FOR_THREADS = 65536
 };
@@ -25,6 +29,7 @@ typedef struct {
     _Alignas(64) dictionary numbers; /* of keys with several columns */
     map places;                      /* a key or its number, to the group's position plus one */
     int64_t null_place, small_places[SMALL_KEYS]; /* the same, for keys that need no map */
+    size_t rows;
     ARRAY(group) groups;
     ARRAY(cell) folded; /* an input row for each group: its key, and its sums and extremes so far */
 } grouping;
@@ -133,6 +138,10 @@ static bool gather(void *context, int worker, const cell *rows, size_t count) {
     size_t bytes =
         (state->has_value ? count * sizeof(cell) : 0) +
         (own->groups.count - known) * (GROUP_OVERHEAD_BYTES + 2 * state->width * sizeof(cell));
+    own->rows += count;
+    if (own->groups.count > MANY_GROUPS && own->rows < own->groups.count * FEW_ROWS_PER_GROUP) {
+        bytes += state->budget; /* sorting is faster, above all where the keys come in order */
+    }
     return atomic_fetch_add(&state->used, bytes) + bytes <= state->budget;
 }
 
@@ -233,19 +242,27 @@ static void write_gathered(gathering *state, int threads) {
 
 /* ---- By sorting ---- */
 
-static void take_second_look(summary *figures, relation *values) {
+/* At `count` values in order, of which `passed` came before. */
+static void look_again(summary *figures, const cell *values, size_t count, size_t passed) {
+    summary_spread(figures, values, count);
+    for (int which = 0; which < SUMMARY_RANKS; which++) {
+        size_t rank = summary_rank(figures, which);
+        if (rank >= passed && rank < passed + count) {
+            figures->ranked[which] = values[rank - passed];
+        }
+    }
+}
+
+static void take_second_look(summary *figures, const cell *first_values, relation *values) {
+    if (figures->count == 0) {
+        return;
+    }
+    size_t passed = figures->count < FEW_VALUES ? figures->count : FEW_VALUES;
+    look_again(figures, first_values, passed, 0);
     relation_seal(values);
     relation_reader reader = {.rows = values, .consumes = true};
-    for (size_t passed = 0; relation_next_chunk(&reader);) {
-        size_t count = (size_t)(reader.end - reader.at);
-        summary_spread(figures, reader.at, count);
-        for (int which = 0; which < SUMMARY_RANKS; which++) {
-            size_t rank = summary_rank(figures, which);
-            if (rank >= passed && rank < passed + count) {
-                figures->ranked[which] = reader.at[rank - passed];
-            }
-        }
-        passed += count;
+    for (; relation_next_chunk(&reader); passed += (size_t)(reader.end - reader.at)) {
+        look_again(figures, reader.at, (size_t)(reader.end - reader.at), passed);
     }
     relation_reader_free(&reader);
     relation_free(values);
@@ -257,18 +274,23 @@ static const cell *write_sorted_group(const gathering *state, sorter *sorted, co
     copy_cells(folded, row, state->width);
     summary figures = new_summary(state);
     relation values = relation_empty(state->out->pool, 1);
+    cell first_values[FEW_VALUES]; /* so that a small group allocates nothing */
     size_t rows = 0;
     do {
         if (rows++ > 0) {
             fold_totals(state->in, folded, row);
         }
         if (state->has_value && row[state->keys].integer != CELL_NULL) {
+            if (figures.count < FEW_VALUES) {
+                first_values[figures.count] = row[state->keys];
+            } else {
+                relation_append(&values, row + state->keys, 1);
+            }
             summary_add(&figures, row + state->keys, 1);
-            relation_append(&values, row + state->keys, 1);
         }
         row = sorter_next(sorted);
     } while (row != NULL && compare_cells(row, folded, state->keys) == 0);
-    take_second_look(&figures, &values);
+    take_second_look(&figures, first_values, &values);
     write_group(state, folded, rows, &figures);
     return row;
 }

@@ -1,4 +1,5 @@
 -- The figures that the pipeline and stages reports have in common.
+local beside = require("warplog.beside")
 local cache = require("warplog.cache")
 local runs = require("warplog.runs")
 local statistics = require("warplog.statistics")
@@ -152,11 +153,23 @@ function pipelines.emit(row, out)
   out:row(row)
 end
 
--- Ids follow those of any profile, and each pipeline's stages have neighbouring ones.
-local NUMBERED = [[
-SELECT *, (SELECT coalesce(max(stage_id), -1) FROM main.profile_rows)
-  + row_number() OVER (ORDER BY pipeline_first, pipeline, first, name) AS id
-FROM (SELECT *, min(first) OVER (PARTITION BY pipeline) AS pipeline_first FROM %s)]]
+--- Adds each stage's `id`. Ids follow those of any profile, and each pipeline's stages have neighbouring ones.
+---@param trace warplog.Trace
+---@param times string is used up
+---@param keep string[]
+---@return string
+local function numbered(trace, times, keep)
+  local firsts = trace:statistics({ from = times, by = "pipeline", min = "first AS pipeline_first" })
+  local both = beside(trace, times, { "pipeline" }, { { firsts, "pipeline_first" } })
+  local order = { "pipeline_first", "pipeline", "first", "name" }
+  local sorted = trace:sort({ from = both, by = order, keep = keep })
+  keep = with(keep, "pipeline", "name")
+  local counted = trace:sequence({ from = sorted, start = "0 AS place", keep = keep })
+  local first_id = trace:value("SELECT coalesce(max(stage_id), -1) + 1 FROM main.profile_rows")
+  local all = trace:gather({ from = counted, keep = with(keep, ("position + %d AS id"):format(first_id)) })
+  trace:drop(times, firsts, both, sorted, counted)
+  return all
+end
 
 local stage_times = cache(function(trace, found)
   local times = trace:statistics({
@@ -169,9 +182,8 @@ local stage_times = cache(function(trace, found)
     },
     min = "start_ns AS first",
   })
-  local keep = { "pipeline", "name", "id", "count", "missing", "total", "counted_ns", "async_ns" }
-  keep = with(keep, "mean", "median", "p99", "min", "max", "stddev")
-  return trace:gather({ from = NUMBERED:format(times), keep = keep })
+  local keep = { "count", "missing", "total", "counted_ns", "async_ns" }
+  return numbered(trace, times, with(keep, "mean", "median", "p99", "min", "max", "stddev"))
 end)
 
 --- The statistics of each stage's durations, with its `id`, the part of the total that is in counted

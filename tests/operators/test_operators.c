@@ -116,6 +116,47 @@ static void sums_stop_at_the_end_of_the_range(void **state) {
     assert_report("s.lua t.db", ROWS, "9223372036854775807 9223372036854775807");
 }
 
+#define NUMBERS(count)                                                                             \
+    "WITH n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < " #count ") "
+
+/* The key 0 has the values 0 to 1000, and every other key has one. */
+static void many_small_groups_are_sorted_instead(void **state) {
+    (void)state;
+    one_layout_only();
+    write_trace("t.db", "mark 0 any");
+    write_script(
+        "trace:statistics({ from = '" NUMBERS(
+            30000) "SELECT i FROM n', "
+                   "by = 'iif(i > 1000, i, 0) AS key', value = 'i' }) .. ' WHERE key < 1002'",
+        "printf('%d:%g:%g:%.2f', count, median, p99, stddev)");
+    assert_report("s.lua t.db", ROWS, "1001:500:990:289.11 1:1001:1001:0.00");
+}
+
+static void spilled_values_of_every_size_come_back(void **state) {
+    (void)state;
+    write_trace("t.db", "mark 0 any");
+    write_script(
+        "trace:gather({ from = '" NUMBERS(63) "SELECT i FROM n', keep = { 'i', '1 << i AS up', "
+                                              "'-1 << i AS down', 'nullif(i % 2, 1) AS gap', '-5 "
+                                              "AS same', 'CAST(i - 9.5 AS REAL) AS real' } })",
+        "sum(up = 1 << i AND down = -1 << i AND gap IS nullif(i % 2, 1) AND same = -5 AND real = i "
+        "- 9.5)");
+    assert_string_equal(run_ok("WARPLOG_MEMORY=1 warplog report s.lua t.db --format csv"),
+                        "row\n63\n");
+}
+
+static void beside_matches_null_keys(void **state) {
+    (void)state;
+    write_trace("t.db", "kernel 0 1 k correlation=7; kernel 5 2 k");
+    write_script(
+        "require('warplog.beside')(trace, trace:statistics({ from = 'kernels', by = { "
+        "'correlation', 'name' } }), "
+        "{ 'correlation', 'name' }, { { false, 'absent' }, { trace:statistics({ from = 'kernels', "
+        "by = { 'correlation', 'name' }, sum = 'duration_ns' }), 'duration_ns AS time' } })",
+        "name || quote(correlation) || ':' || time || quote(absent)");
+    assert_report("s.lua t.db", ROWS, "kNULL:2NULL k7:1NULL");
+}
+
 static void mistakes_are_named(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -149,6 +190,9 @@ int main(void) {
         SCRATCH_TEST(unions_are_cut_to_the_window_and_other_rows_chosen_by_start),
         SCRATCH_TEST(a_range_that_never_ended_lasts_as_long_as_the_one_around_it),
         SCRATCH_TEST(sums_stop_at_the_end_of_the_range),
+        SCRATCH_TEST(many_small_groups_are_sorted_instead),
+        SCRATCH_TEST(spilled_values_of_every_size_come_back),
+        SCRATCH_TEST(beside_matches_null_keys),
         SCRATCH_TEST(mistakes_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

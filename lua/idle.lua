@@ -19,8 +19,7 @@ ORDER BY total DESC, 1, 2, 3, 4]]
 local function with_ranges(trace, folded, pieces)
   local own = { "device", "position", "cause", "call" }
   local is_hosts = gaps.sql("cause <= $ALLOCATION")
-  local passed =
-    trace:split({ from = pieces, where = is_hosts, by = "lane", keep = own }, host_ranges.input(trace, folded))
+  local passed = host_ranges.during(trace, folded, { from = pieces, where = is_hosts, by = "lane", keep = own })
   local launched = host_ranges.around(trace, folded, {
     from = pieces,
     where = ("NOT (%s)"):format(is_hosts),

@@ -7,6 +7,8 @@ local tracks = require("warplog.tracks")
 local graphs = {}
 
 local KEY = { "process", "correlation" }
+-- Spares the join most work that is in no graph, with a lookup of bounded size.
+local SIEVE = "correlation % 1048573"
 
 local launch_calls = cache(function(trace)
   local keep = { tracks.named(trace, "process"), "correlation", tracks.lane(trace) .. " AS lane", "start_ns" }
@@ -16,7 +18,8 @@ end)
 
 local nodes = cache(function(trace)
   local called = launch_calls(trace)
-  local where = not trace:value("SELECT 1 FROM " .. called) and "graph NOT NULL" or nil
+  local may_be_called = trace:lookup({ from = called, by = SIEVE .. " AS remainder", value = "1" })
+  local where = ("graph NOT NULL OR %s(%s)"):format(may_be_called, SIEVE)
   local shared = { "track", "start_ns", "duration_ns", "name", "graph", "node" }
   local function input(from, shape, is_kernel)
     local keep = { tracks.named(trace, "process"), "correlation", shape, is_kernel, table.unpack(shared) }
@@ -27,7 +30,7 @@ local nodes = cache(function(trace)
     { from = work, by = KEY, keep = { "shape", "is_kernel", table.unpack(shared) } },
     { from = called, by = KEY, keep = "1 AS is_called" }
   )
-  trace:drop(work)
+  trace:drop(work, may_be_called)
   local ordered = trace:sequence({
     from = joined,
     where = "correlation NOT NULL AND (graph NOT NULL OR is_called)",

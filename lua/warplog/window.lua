@@ -10,6 +10,14 @@ function window.starts(trace, start)
   return trace:filters().timed and ("in_window(%s)"):format(start or "start_ns") or nil
 end
 
+--- Chooses the rows that touch the time from `first` to `last`, whatever the filters.
+---@param first integer
+---@param last integer
+---@return string
+function window.overlaps(first, last)
+  return ("start_ns <= %d AND (duration_ns IS NULL OR start_ns + duration_ns >= %d)"):format(last, first)
+end
+
 --- Chooses the rows that reach into the window, or lie between it and `last`.
 ---@param trace warplog.Trace
 ---@param last? integer the window's end, unless given
@@ -18,8 +26,7 @@ function window.reaches(trace, last)
   if not trace:filters().timed then
     return nil
   end
-  local condition = "start_ns <= %d AND (duration_ns IS NULL OR start_ns + duration_ns >= %d)"
-  return condition:format(last or trace:value("SELECT window_to()"), trace:value("SELECT window_from()"))
+  return window.overlaps(trace:value("SELECT window_from()"), last or trace:value("SELECT window_to()"))
 end
 
 --- The same, up to the end of the last range that starts in the window.

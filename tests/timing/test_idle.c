@@ -23,6 +23,15 @@ static void a_late_launch_goes_to_the_ranges_that_the_host_passed_through(void *
                   "late launch|1|100\nlaunch overhead|1|7");
 }
 
+static void a_window_keeps_the_ranges_that_matter(void **state) {
+    (void)state;
+    write_trace("t.db", FIRST "range 0 20 over 0; range 5 - lost 1; range 50 100 load 0;"
+                              "range 195 7 submit 0; call 200 4 cudaLaunchKernel 9" NEXT(207));
+    assert_report("idle t.db --latency 10ns --from 90ns", CAUSES,
+                  "late launch|load|null|50\nlate launch|null|null|45\n"
+                  "launch overhead|submit|cudaLaunchKernel|7\nlate launch|submit|null|5");
+}
+
 #define LAUNCH_AT_200 "; call 200 4 cudaLaunchKernel 9" NEXT(200)
 
 static void it_is_traced_back_to_the_call_that_drained_the_queue(void **state) {
@@ -124,6 +133,7 @@ static void the_causes_add_up_to_the_idle_time_under_any_filter(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_late_launch_goes_to_the_ranges_that_the_host_passed_through),
+        SCRATCH_TEST(a_window_keeps_the_ranges_that_matter),
         SCRATCH_TEST(it_is_traced_back_to_the_call_that_drained_the_queue),
         SCRATCH_TEST(a_call_that_drained_nothing_is_not_blamed),
         SCRATCH_TEST(allocation_calls_take_their_part_of_a_late_launch),

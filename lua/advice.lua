@@ -5,7 +5,7 @@ local wasted = require("warplog.findings.wasted")
 local work = require("warplog.work")
 
 --- Takes a candidate's time at stake, a function that words its row, and the time that it is a share
---- of, if that is not the span of the GPUs.
+--- of, if that is not the span of the GPUs. The row may have `points` for `waiting.where`.
 ---@alias warplog.AddFinding fun(stake: number, word: (fun(): table), whole?: number)
 ---@alias warplog.Finder fun(trace: warplog.Trace, latency: number, add: warplog.AddFinding)
 
@@ -37,13 +37,16 @@ return {
     { name = "evidence", type = "text", prose = true, help = "What the trace shows" },
     { name = "suggestion", type = "text", prose = true, help = "What to try" },
   },
-  run = function(trace, args, out)
+  run = function(trace, args, out, needs)
     local rows, span = {}, 0
     local function add(stake, word, whole)
       whole = whole or span
       if stake > 0 and whole > 0 and stake / whole >= args.min_share then
         local row = word()
         row.at_stake, row.share = stake, stake / whole
+        if row.points and needs("evidence") then
+          row.evidence = row.evidence .. waiting.where(trace, row.points)
+        end
         rows[#rows + 1] = row
       end
     end

@@ -174,7 +174,7 @@ return {
     { name = "device", type = "integer", key = true, detail = true, help = "Null for host memory" },
     { name = "process", type = "integer", detail = true, help = "The process that owns the arena" },
   },
-  run = function(trace, args, out)
+  run = function(trace, args, out, needs)
     local list, chosen = arenas.choose(trace, args)
     if trace:value(ANY_FAILURE) == 0 then
       out:note("No request failed.")
@@ -189,7 +189,7 @@ return {
     end
     local replay <close> = trace:replay()
     inquiry.replay = replay
-    local stages, number, counts = stages_by_time(trace, args), 0, {}
+    local stages, number, counts = needs("stage") and stages_by_time(trace, args) or {}, 0, {}
     for event in function()
       return replay:next("fail")
     end do

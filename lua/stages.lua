@@ -9,7 +9,7 @@ local KEY = { "pipeline", "name" }
 
 local ROWS = [[
 SELECT f.*, %s AS pipeline_name, %s AS stage_name, total AS time, missing AS unfinished,
-  iif(count > 0, coalesce(self_ns, 0) + async_ns, NULL) AS self_time, 1.0 * counted_ns / pipeline_ns AS share
+  iif(count > 0 AND :has_self, coalesce(self_ns, 0) + async_ns, NULL) AS self_time, 1.0 * counted_ns / pipeline_ns AS share
 FROM %s f LEFT JOIN names p ON p.id = f.pipeline LEFT JOIN names n ON n.id = f.name
 ORDER BY pipeline_ns DESC, pipeline_name, total DESC, stage_name]]
 
@@ -34,18 +34,20 @@ end
 ---@param trace warplog.Trace
 ---@param found warplog.Runs
 ---@param out warplog.Output
-local function add_measured(trace, found, out)
+---@param needs warplog.Needs
+local function add_measured(trace, found, out, needs)
   local stages, all_stages = runs.stages(trace, found)
-  local memory, gpu = pipelines.memory(trace, found, KEY), work.launched_during(trace, stages, KEY) or false
-  local own = beside(trace, pipelines.stage_times(trace, found), KEY, {
-    { self_times(trace, found, all_stages), "self_ns" },
-    { gpu, "gpu_time" },
-    memory,
-    pipelines.threads(trace, found, KEY),
-  })
+  local memory = needs(table.unpack(pipelines.memory_columns)) and pipelines.memory(trace, found, KEY) or { false }
+  local gpu = needs("gpu_time") and work.launched_during(trace, stages, KEY) or false
+  local others = { { needs("self_time") and self_times(trace, found, all_stages), "self_ns" }, { gpu, "gpu_time" }, memory }
+  if needs("active_threads", "active_threads_numerator", "active_threads_denominator") then
+    others[4], others[5] = pipelines.threads(trace, found, KEY)
+  end
+  local own = beside(trace, pipelines.stage_times(trace, found), KEY, others)
   local wholes = trace:statistics({ from = found.runs, by = "pipeline", sum = "duration_ns AS pipeline_ns" })
   local figures = beside(trace, own, { "pipeline" }, { { wholes, "pipeline_ns" } })
-  for row in trace:rows(ROWS:format(found.folded.text("p.text"), found.folded.text("n.text"), figures)) do
+  local sql = ROWS:format(found.folded.text("p.text"), found.folded.text("n.text"), figures)
+  for row in trace:rows(sql, { has_self = needs("self_time") }) do
     row.pipeline, row.name = row.pipeline_name, row.stage_name
     pipelines.complete(row, memory[1], gpu and row.count > 0)
     pipelines.emit(row, out)
@@ -80,10 +82,10 @@ return {
     { name = "id", type = "integer", detail = true, help = "Its number, in order of first appearance, or Halide's" },
     table.unpack(pipelines.columns),
   },
-  run = function(trace, args, out)
+  run = function(trace, args, out, needs)
     local found = runs.find(trace, args)
     pipelines.note_rule(trace, found, out)
-    add_measured(trace, found, out)
+    add_measured(trace, found, out, needs)
     pipelines.each_profiled(trace, args, true, out, function(row)
       row.name, row.self_time = row.stage, row.time
     end)

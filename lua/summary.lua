@@ -2,6 +2,13 @@ local runs = require("warplog.runs")
 local rows = require("warplog.rows")
 local units = require("warplog.units")
 
+local SCREEN_LINES, NOTE_LINES = 30, 2
+
+---@class warplog.Section
+---@field report table
+---@field first table[] the rows to show
+---@field count integer all its rows
+
 local FACTS = [[
 SELECT max(iif(key = 'source', value, NULL)) AS source, max(iif(key = 'command', value, NULL)) AS command,
   max(iif(key = 'exit_status', value, NULL)) AS exit_status, max(iif(key = 'end_ns', value, NULL)) AS end_ns,
@@ -25,15 +32,38 @@ end
 ---@param trace warplog.Trace
 ---@param report table
 ---@param args table
----@param out warplog.Output
----@return integer rows shown
-local function add_headline(trace, report, args, out)
+---@return warplog.Section? nil where it has no rows
+local function read_headline(trace, report, args)
   local headline = report.headline
   if not rows.applies(trace, report, args) then
-    return 0
+    return nil
   end
   local given = rows.arguments(report, args, headline.args)
-  local first, count = trace:report(report.name, given, args.rows or headline.rows or 3)
+  local first, count = trace:report(report.name, given, args.rows or headline.rows or 3, headline.columns)
+  return first[1] and { report = report, first = first, count = count } or nil
+end
+
+--- Takes rows from the longest sections, the later ones first, until all fit a screen with their
+--- titles. Each keeps a row.
+---@param sections warplog.Section[]
+local function fit_screen(sections)
+  while sections[1] do
+    local lines, longest = NOTE_LINES, sections[1].first
+    for _, section in ipairs(sections) do
+      lines, longest = lines + 1 + #section.first, #section.first >= #longest and section.first or longest
+    end
+    if lines <= SCREEN_LINES or #longest == 1 then
+      return
+    end
+    table.remove(longest)
+  end
+end
+
+---@param section warplog.Section
+---@param out warplog.Output
+local function show(section, out)
+  local report, first, count = section.report, section.first, section.count
+  local headline = report.headline
   local shown = {}
   for _, name in ipairs(headline.columns) do
     for _, row in ipairs(first) do
@@ -57,7 +87,6 @@ local function add_headline(trace, report, args, out)
       end
     end
   end
-  return #first
 end
 
 ---@type warplog.Report
@@ -65,7 +94,7 @@ return {
   summary = "The headline of whatever the trace holds",
   description = "Shows the first rows of each report that declares a headline and has any.",
   params = {
-    { name = "rows", type = "integer", help = "The most rows of each report" },
+    { name = "rows", type = "integer", help = "The most rows of each report; by default a few, to fit 30 lines" },
     table.unpack(runs.params),
   },
   pivot = { section = "section", row = "name", column = "figure", value = "value" },
@@ -78,10 +107,16 @@ return {
     { name = "section", type = "text", detail = true, help = "The report, with its row count" },
   },
   run = function(trace, args, out)
-    local shown = 0
+    local sections = {}
     for _, report in ipairs(rows.headlined((trace:reports()))) do
-      shown = shown + add_headline(trace, report, args, out)
+      sections[#sections + 1] = read_headline(trace, report, args)
     end
-    out:note(describe(trace) .. (shown > 0 and "" or " It holds nothing to report on."))
+    if not args.rows then
+      fit_screen(sections)
+    end
+    for _, section in ipairs(sections) do
+      show(section, out)
+    end
+    out:note(describe(trace) .. (sections[1] and "" or " It holds nothing to report on."))
   end,
 }

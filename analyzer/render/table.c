@@ -7,8 +7,21 @@
 
 enum {
     WIDTH_OF_A_FILE = 120,
-    PROSE_INDENT = 4
+    PROSE_INDENT = 4,
+    SCREEN_LINES = 30
 };
+
+/* Sections have blank lines between them only if they then still fit a screen. */
+typedef struct {
+    rendering job; /* first, so that a callback can get from it to the rest */
+    size_t *spaced_lines;
+} table_job;
+
+static bool count_lines(const rendering *job, grid *cells, bool is_first) {
+    (void)is_first;
+    *((const table_job *)job)->spaced_lines += cells->rows + 2;
+    return true;
+}
 
 static int screen_width(FILE *out) {
     struct winsize size;
@@ -134,7 +147,8 @@ static bool show(const rendering *job, grid *cells, bool is_first) {
     int indent = cells->is_section ? COLUMN_GAP : 0;
     fitting fit;
     bool done = fit_grid(cells, screen_width(job->out) - indent, job->wide, &fit);
-    fputs(is_first ? "" : "\n", job->out);
+    bool is_tight = *((const table_job *)job)->spaced_lines > SCREEN_LINES && !cells->heading;
+    fputs(is_first || is_tight ? "" : "\n", job->out);
     if (cells->heading != NULL) {
         fprintf(job->out, "%s\n", cells->heading);
     }
@@ -153,7 +167,13 @@ static bool show(const rendering *job, grid *cells, bool is_first) {
 }
 
 bool render_table(const rendering *job) {
-    bool done = grid_read(job, show);
+    table_job table = {*job, &(size_t){1}}; /* a note follows */
+    bool done = true;
+    if (job->rows->shape.pivot.section != NULL) {
+        done = grid_read(&table.job, count_lines);
+        rowset_rewind(job->rows);
+    }
+    done = done && grid_read(&table.job, show);
     if (done && job->rows->shape.chart.x != NULL) {
         done = render_chart(job, screen_width(job->out));
     }

@@ -88,6 +88,23 @@ return function(native)
     return args
   end
 
+  ---@param columns string[]? all, unless given
+  ---@return warplog.Needs
+  local function needs_only(columns)
+    local listed = {}
+    for _, name in ipairs(columns or {}) do
+      listed[name] = true
+    end
+    return function(...)
+      for _, name in ipairs({ ... }) do
+        if listed[name] then
+          return true
+        end
+      end
+      return not columns
+    end
+  end
+
   ---@param report table
   ---@param step "run"|"combine"
   ---@param trace warplog.Trace
@@ -97,7 +114,7 @@ return function(native)
   ---@param count integer
   function host.call(report, step, trace, given, out, number, count)
     host.trace_number, host.trace_count = number, count
-    report[step](trace, arguments(report, given), out)
+    report[step](trace, arguments(report, given), out, needs_only(nil))
   end
 
   --- Runs a report that combines traces on this one alone.
@@ -115,7 +132,7 @@ return function(native)
     local parts = native.collect({ columns = report.parts }, function(row)
       trace:execute(insert, row)
     end)
-    report.run(trace, args, parts)
+    report.run(trace, args, parts, needs_only(nil))
     report.combine(trace, args, out)
   end
 
@@ -123,14 +140,15 @@ return function(native)
   ---@param name string
   ---@param args? table
   ---@param limit? integer|fun(row: table)
+  ---@param columns? string[]
   ---@return table[], integer, string[]
-  function host.methods.report(trace, name, args, limit)
+  function host.methods.report(trace, name, args, limit, columns)
     local report = host.load(name)
     local out, rows = native.collect(report, limit)
     if report.combine then
       combine_alone(report, trace, arguments(report, args or {}), out)
     else
-      report.run(trace, arguments(report, args or {}), out)
+      report.run(trace, arguments(report, args or {}), out, needs_only(columns))
     end
     local count, notes = rows.count or 0, rows.notes or {}
     rows.count, rows.notes = nil, nil

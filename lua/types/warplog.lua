@@ -38,12 +38,15 @@
 ---@field series? string
 ---@field terminal? boolean
 
+--- Whether the caller reads any of these columns.
+---@alias warplog.Needs fun(...: string): boolean
+
 ---@class warplog.Report
 ---@field summary? string
 ---@field description? string
 ---@field params? warplog.Param[]
 ---@field columns warplog.Column[]
----@field run fun(trace: warplog.Trace, args: table, out: warplog.Output)
+---@field run fun(trace: warplog.Trace, args: table, out: warplog.Output, needs: warplog.Needs)
 ---@field parts? warplog.Column[]
 ---@field combine? fun(parts: warplog.Database, args: table, out: warplog.Output)
 ---@field headline? warplog.Headline
@@ -70,7 +73,7 @@
 ---@field timed boolean
 
 ---@class warplog.Trace: warplog.Database
----@field report fun(self: warplog.Trace, name: string, args?: table, limit?: integer|function): table[], integer, string[]
+---@field report fun(self: warplog.Trace, name: string, args?: table, limit?: integer|function, columns?: string[]): table[], integer, string[]
 ---@field reports fun(self: warplog.Trace): table[], string[]
 ---@field filters fun(self: warplog.Trace): warplog.Filters
 ---@field statistics fun(self: warplog.Trace, input: table): string

@@ -132,12 +132,14 @@ function pipelines.memory(trace, found, by)
   return { levels, "count AS num_allocs", "total AS memory_total", "final AS memory_current", "peak AS memory_peak" }
 end
 
+pipelines.memory_columns = { "num_allocs", "memory_total", "memory_current", "memory_peak" }
+
 --- Completes a row of figures from events. A figure that was measured but met nothing is 0.
 ---@param row table
 ---@param has_memory any
 ---@param has_gpu any
 function pipelines.complete(row, has_memory, has_gpu)
-  for _, name in ipairs(has_memory and { "num_allocs", "memory_total", "memory_current", "memory_peak" } or {}) do
+  for _, name in ipairs(has_memory and pipelines.memory_columns or {}) do
     row[name] = row[name] or 0
   end
   row.gpu_time = has_gpu and (row.gpu_time or 0) or nil

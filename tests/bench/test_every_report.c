@@ -28,10 +28,21 @@ static void the_summary_copes_with_many_growing_owners(void **state) {
     assert_report("summary t.db", "SELECT count(*) > 0 FROM report WHERE report = 'oom'", "1");
 }
 
+static void the_summary_fits_a_screen(void **state) {
+    (void)state;
+    run_ok("bench_make_trace mixed 10000 packed t.db");
+    assert_string_equal(run_ok("warplog report t.db | wc -l"), "30\n");
+    const char *reports = "SELECT count(DISTINCT report) FROM report";
+    assert_report("t.db", reports, query_report("t.db --rows 1", reports));
+    assert_report("t.db --rows 4",
+                  "SELECT count(DISTINCT name) FROM report WHERE report = 'kernels'", "4");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(every_report_agrees_across_layouts),
         SCRATCH_TEST(the_summary_copes_with_many_growing_owners),
+        SCRATCH_TEST(the_summary_fits_a_screen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

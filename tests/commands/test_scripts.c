@@ -32,6 +32,11 @@ static void queries_and_calls_other_reports(void **state) {
     check_value("trace:value('SELECT 1 WHERE 0')", "null");
     check_value("trace:report('ranges', { exact_names = true })[2].name", "b");
     check_value("select(2, trace:report('ranges', nil, 1))", "2");
+    write_file("needy.lua",
+               "return { columns = { { name = 'said' } }, run = function(_, _, out, needs)\n"
+               "  out:row({ said = ('%s %s'):format(needs('a', 'b'), needs('c')) }) end }");
+    check_value("trace:report('needy.lua')[1].said", "true true");
+    check_value("trace:report('needy.lua', nil, nil, { 'b' })[1].said", "true false");
     check_value("require('warplog.units').parse('1.5KiB', 'bytes')", "1536");
 }
 

@@ -79,7 +79,7 @@ local function drains(trace, latency)
   return trace:gather({ from = of_calls, where = "drained", keep = keep })
 end
 
-local DRAINED = "%d %s drained the queue, blocking the host for %s. Launches were then late by %s.%s"
+local DRAINED = "%d %s drained the queue, blocking the host for %s. Launches were then late by %s."
 
 -- By `is_tiny`.
 local DRAINS = {
@@ -104,11 +104,11 @@ function waiting.synchronizes(trace, latency, add)
   for row in trace:rows(("SELECT * FROM %s WHERE count >= ?"):format(totals), { REPEATED }) do
     add(row.stake_ns, function()
       local words, own = DRAINS[row.is_tiny], "is_tiny = " .. row.is_tiny
-      local where = waiting.where(trace, { from = all, where = own, by = "lane", keep = "stake_ns" })
       return {
+        points = { from = all, where = own, by = "lane", keep = "stake_ns" },
         finding = words.finding,
         count = row.count,
-        evidence = DRAINED:format(row.count, words.calls, duration(row.waited_ns), duration(row.late_ns), where),
+        evidence = DRAINED:format(row.count, words.calls, duration(row.waited_ns), duration(row.late_ns) ),
         suggestion = words.suggestion,
       }
     end)
@@ -116,7 +116,7 @@ function waiting.synchronizes(trace, latency, add)
 end
 
 local ALLOCATED = "The GPU sat idle for %s, in %d gaps between kernels, while the host was in allocation calls, "
-  .. "most of it in %s.%s"
+  .. "most of it in %s."
 
 ---@type warplog.Finder
 function waiting.allocations(trace, latency, add)
@@ -135,11 +135,11 @@ function waiting.allocations(trace, latency, add)
   add(row.count >= REPEATED and row.stake_ns or 0, function()
     local of_calls = trace:statistics({ from = pieces, where = in_loop, by = "call", sum = "stake_ns" })
     local call = trace:value(DEAREST:format("text", of_calls, "call"))
-    local where = waiting.where(trace, { from = pieces, where = in_loop, by = "lane", keep = "stake_ns" })
     return {
+      points = { from = pieces, where = in_loop, by = "lane", keep = "stake_ns" },
       finding = "allocation inside the hot loop",
       count = row.count,
-      evidence = ALLOCATED:format(duration(row.stake_ns), row.count, call, where),
+      evidence = ALLOCATED:format(duration(row.stake_ns), row.count, call ),
       suggestion = "Allocate once before the loop, or take the memory from an arena or a pool (cudaMallocAsync).",
     }
   end)
@@ -148,7 +148,7 @@ end
 local BREAKS = [[
 NOT (kind = $kernel AND graph IS NULL AND duration_ns <= $tiny) OR start_ns - earlier_end_ns > $longest AS breaks]]
 
-local TINY = "Kernels of %s or less, in runs of %d or more, ran for %s and left the GPU idle for %s between them.%s"
+local TINY = "Kernels of %s or less, in runs of %d or more, ran for %s and left the GPU idle for %s between them."
 
 --- The work in order, numbered by the `chain` of tiny kernels that it is in; `breaks` begins one.
 ---@param trace warplog.Trace
@@ -190,16 +190,15 @@ function waiting.tiny_kernels(trace, latency, add)
   local sql = "SELECT count(*) AS count, total(stake_ns) AS stake_ns, total(running_ns) AS running_ns FROM "
   local row = trace:rows(sql .. of_runs)() or {}
   add(row.stake_ns, function()
-    local where = waiting.where(trace, { from = pieces, where = in_run, by = "lane", keep = "stake_ns" })
     return {
+      points = { from = pieces, where = in_run, by = "lane", keep = "stake_ns" },
       finding = "runs of tiny kernels",
       count = row.count,
       evidence = TINY:format(
         duration(TINY_KERNEL_NS),
         TINY_RUN,
         duration(row.running_ns),
-        duration(row.stake_ns),
-        where
+        duration(row.stake_ns)
       ),
       suggestion = "Capture each run in a CUDA graph and replay it, or fuse its kernels.",
     }

@@ -6,7 +6,7 @@ local work = require("warplog.work")
 
 local wasted = {}
 
-local PAGEABLE = "%d copies of over 64 KiB moved %s through pageable host memory in %s, at %s.%s"
+local PAGEABLE = "%d copies of over 64 KiB moved %s through pageable host memory in %s, at %s."
 
 ---@type warplog.Finder
 function wasted.pageable_copies(trace, _, add)
@@ -17,13 +17,13 @@ function wasted.pageable_copies(trace, _, add)
       local called = work.with_calls(trace, { from = "copy_rows", where = where, keep = "duration_ns AS stake_ns" })
       return {
         finding = "pageable copies",
+        points = { from = called, by = "lane", start = "call_ns", keep = "stake_ns" },
         count = row.count,
         evidence = PAGEABLE:format(
           row.count,
           units.format(row.bytes, "bytes"),
           units.format(row.duration_ns, "duration"),
-          units.format(row.bytes * 1e9 / row.duration_ns, "rate", "B"),
-          waiting.where(trace, { from = called, by = "lane", start = "call_ns", keep = "stake_ns" })
+          units.format(row.bytes * 1e9 / row.duration_ns, "rate", "B")
         ),
         suggestion = "Copy through pinned memory (cudaHostAlloc, or pin_memory in PyTorch), which is faster "
           .. "and lets the copy overlap other work.",

@@ -6,6 +6,7 @@
 #include "recorder/spool/sync.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
 #define COMMIT_INTERVAL SECOND
@@ -23,7 +24,7 @@ collector *collector_new(failure *error) {
         (void)fail_memory(error);
         return NULL;
     }
-    running->control_file = -1;
+    running->control_file = running->opener = -1;
     running->committed_at = monotonic_ns();
     return running;
 }
@@ -161,7 +162,11 @@ bool collector_step(collector *running, failure *error) {
 }
 
 bool collector_close_if_deserted(collector *running) {
-    return file_lock(running->control_file, LOCK_MEMBERS, F_WRLCK);
+    /* During an exec the opener holds no lock, but its new program may be about to join. */
+    struct pollfd ended = {.fd = running->opener, .events = POLLIN};
+    bool may_return = running->opener >= 0 && !atomic_load(&running->control->opener_closed) &&
+                      poll(&ended, 1, 0) == 0;
+    return !may_return && file_lock(running->control_file, LOCK_MEMBERS, F_WRLCK);
 }
 
 static void report_losses(collector *running, int64_t end_ns) {
@@ -231,6 +236,9 @@ void collector_free(collector *running) {
     array_free(&running->spans);
     map_free(&running->span_places);
     spool_unmap_control(running->control);
+    if (running->opener >= 0) {
+        close(running->opener);
+    }
     if (running->control_file >= 0) {
         close(running->control_file);
     }

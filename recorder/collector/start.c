@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 void collector_prepare_process(void) {
@@ -84,6 +85,9 @@ static bool start_at(collector *running, const char *path, const collector_optio
         return false;
     }
     running->before_finish = options->before_finish;
+    if (!options->is_supervised) {
+        running->opener = (int)syscall(SYS_pidfd_open, options->pid, 0);
+    }
     describe(running, options, &origin);
     bool has_locks = store_has_locks(running->trace);
     return store_go_live(running->trace, error) &&

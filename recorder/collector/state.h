@@ -74,6 +74,7 @@ struct collector {
     char folder[PATH_MAX];
     spool_control *control;
     int control_file; /* holds the collector's lock */
+    int opener;       /* a pidfd of the process that called warplog_open, or -1 */
     /* Copies, which a stray write by a recorded program can't change. */
     tick_clock clock;
     uint32_t block_limit;

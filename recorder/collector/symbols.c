@@ -66,13 +66,22 @@ static position call_site(Dwarf_Die *unit, Dwarf_Die *inlined) {
     return (position){known ? dwarf_filesrc(files, file, NULL, NULL) : NULL, (int)line};
 }
 
+/* Each unit is asked, since Clang writes no index of their addresses. */
+static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias) {
+    Dwarf_Die *unit = dwfl_module_nextcu(module, NULL, bias);
+    while (unit != NULL && dwarf_haspc(unit, address - *bias) <= 0) {
+        unit = dwfl_module_nextcu(module, unit, bias);
+    }
+    return unit;
+}
+
 /* Writes the functions that were inlined at the address. Returns where the real one stands. */
 static position write_inlined(FILE *out, Dwfl_Module *module, Dwarf_Addr address) {
-    position at = {0};
-    at.source =
-        dwfl_lineinfo(dwfl_module_getsrc(module, address), NULL, &at.line, NULL, NULL, NULL);
     Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
+    Dwarf_Die *unit = find_unit(module, address, &bias);
+    Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
+    position at = {dwarf_linesrc(line, NULL, NULL), 0};
+    dwarf_lineno(line, &at.line);
     Dwarf_Die *innermost = NULL;
     Dwarf_Die *scopes = NULL;
     int count = unit && dwarf_getscopes(unit, address - bias, &innermost) > 0

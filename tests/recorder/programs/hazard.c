@@ -49,7 +49,7 @@ static void ends_badly(void) {
     if (strcmp(how, "_exit") == 0) {
         _exit(7);
     } else if (strcmp(how, "exec") == 0) {
-        execlp("hazard_scenarios", "hazard_scenarios", "steps", "10", NULL);
+        execlp("sh", "sh", "-c", "sleep 0.15; exec hazard_scenarios steps 10", NULL);
     } else if (strcmp(how, "abort") == 0) {
         abort();
     } else if (strcmp(how, "SIGSEGV") == 0) {

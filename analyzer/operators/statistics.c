@@ -1,18 +1,18 @@
 /* Grouped statistics. Each worker gathers its groups and their values in memory. Where they don't
  * fit, or are many and small, a second pass sorts the rows by key and value, and reads each group
  * off in order. */
+#include "analyzer/operators/pile.h"
 #include "analyzer/operators/sort.h"
 #include "analyzer/operators/summary.h"
 #include "base/parallel.h"
 
 #include <stdatomic.h>
-#include <string.h>
+#include <sys/param.h>
 
 enum {
-    GROUP_OVERHEAD_BYTES = 192, /* its slots in the tables, and its smallest array */
+    GROUP_OVERHEAD_BYTES = 192, /* its slots in the tables, and its smallest pile */
     SMALL_KEYS = 1024,
     FEW_VALUES = 256,
-    CELLS_AHEAD = 16,
     MANY_GROUPS = 16384,
     FEW_ROWS_PER_GROUP = 8,
     GROUPS_PER_ROUND = 512,
@@ -21,7 +21,7 @@ enum {
 
 typedef struct group {
     size_t rows;
-    cell_array values;
+    pile values;
     struct group *next_part; /* the same group as another worker gathered it */
 } group;
 
@@ -30,6 +30,7 @@ typedef struct {
     map places;                      /* a key or its number, to the group's position plus one */
     int64_t null_place, small_places[SMALL_KEYS]; /* the same, for keys that need no map */
     size_t rows;
+    pile_store values;
     ARRAY(group) groups;
     ARRAY(cell) folded; /* an input row for each group: its key, and its sums and extremes so far */
 } grouping;
@@ -110,16 +111,9 @@ static inline __attribute__((always_inline)) bool gather_rows(const gathering *s
             return false;
         }
         found->rows++;
-        if (has_value && row[keys].integer != CELL_NULL) {
-            size_t held = found->values.count;
-            if (held + CELLS_AHEAD < found->values.capacity) {
-                /* The processor follows far fewer streams of writes than there are groups. */
-                __builtin_prefetch(found->values.items + held + CELLS_AHEAD, 1);
-            } else if (!array_reserve(&found->values, held + 1)) {
-                return false;
-            }
-            found->values.items[held] = row[keys];
-            found->values.count = held + 1;
+        if (has_value && row[keys].integer != CELL_NULL &&
+            !pile_add(&found->values, &own->values, row[keys])) {
+            return false;
         }
     }
     return true;
@@ -146,9 +140,7 @@ static bool gather(void *context, int worker, const cell *rows, size_t count) {
 }
 
 static void grouping_free(grouping *own) {
-    for (size_t i = 0; i < own->groups.count; i++) {
-        array_free(&own->groups.items[i].values);
-    }
+    pile_store_free(&own->values);
     array_free(&own->groups);
     array_free(&own->folded);
     dictionary_free(&own->numbers);
@@ -182,27 +174,18 @@ typedef struct {
     summary figures[GROUPS_PER_ROUND];
 } summarizing;
 
-/* Joins the parts in memory that is in use already, since fresh pages cost more than the copy. */
-static bool join_parts(group *whole, cell_array *joined) {
-    group *part = whole;
-    joined->count = 0;
+static bool join_parts(const group *whole, cell_array *joined) {
     if (joined->capacity < whole->rows) {
-        array_free(joined);
-        *joined = whole->values;
-        whole->values = (cell_array){0};
-        part = whole->next_part;
+        array_free(joined); /* which spares a copy */
     }
-    for (; part != NULL; part = part->next_part) {
-        if (!array_reserve(joined, joined->count + part->values.count)) {
-            return false;
-        }
-        if (part->values.count > 0) {
-            memcpy(joined->items + joined->count, part->values.items,
-                   part->values.count * sizeof(cell));
-        }
-        joined->count += part->values.count;
-        array_free(&part->values);
+    if (!array_reserve(joined, whole->rows)) {
+        return false;
     }
+    cell *end = joined->items;
+    for (const group *part = whole; part != NULL; part = part->next_part) {
+        end = pile_copy(&part->values, end);
+    }
+    joined->count = (size_t)(end - joined->items);
     return true;
 }
 
@@ -211,16 +194,28 @@ static void summarize(void *context, int worker) {
     cell_array *values = &round->scratch[worker];
     for (size_t i = 0; (i = atomic_fetch_add(&round->taken, 1)) < round->count;) {
         round->figures[i] = new_summary(round->state);
-        if (join_parts(&round->groups[i], values) || spill_fail_memory(round->state->out->pool)) {
+        if (round->state->has_value &&
+            (join_parts(&round->groups[i], values) || spill_fail_memory(round->state->out->pool))) {
             summary_of(&round->figures[i], values->items, values->count);
         }
     }
 }
 
+/* How many threads have room for a copy of the largest group each. */
+static int affordable_threads(const gathering *state, int wanted) {
+    const grouping *all = &state->workers[0];
+    size_t largest = 0;
+    for (size_t i = 0; state->has_value && i < all->groups.count; i++) {
+        largest = MAX(largest, all->groups.items[i].rows * sizeof(cell));
+    }
+    size_t room = spill_budget(state->out->pool) / 8 * 7 - atomic_load(&state->used);
+    return largest == 0 ? wanted : (int)MIN((size_t)wanted, room / largest);
+}
+
 static void write_gathered(gathering *state, int threads) {
     summarizing round = {.state = state};
     const grouping *all = &state->workers[0];
-    size_t count = link_parts(state) ? all->groups.count : 0;
+    size_t count = all->groups.count;
     for (size_t first = 0; first < count; first += GROUPS_PER_ROUND) {
         round.groups = all->groups.items + first;
         round.count = count - first < GROUPS_PER_ROUND ? count - first : GROUPS_PER_ROUND;
@@ -325,12 +320,13 @@ bool operator_statistics(operation *job, failure *error) {
                        .budget = spill_budget(job->pool) / 8 * 5};
     bool done = describe(&state, job->out, error) &&
                 source_read(job->opened, &in->input, gather, &state, error);
-    bool fits = atomic_load(&state.used) <= state.budget;
-    if (done && fits) {
-        write_gathered(&state, trace_workspace(job->opened)->workers);
+    bool fits = done && atomic_load(&state.used) <= state.budget && link_parts(&state);
+    int threads = fits ? affordable_threads(&state, trace_workspace(job->opened)->workers) : 0;
+    if (threads > 0) {
+        write_gathered(&state, threads);
     }
     for (int i = 0; i < MAX_WORKERS; i++) {
         grouping_free(&state.workers[i]);
     }
-    return done && (fits || write_sorted(job, &state, error));
+    return done && (threads > 0 || write_sorted(job, &state, error));
 }

@@ -1,8 +1,14 @@
 -- The range that a thread was in.
+local cache = require("warplog.cache")
 local tracks = require("warplog.tracks")
 local window = require("warplog.window")
 
 local host_ranges = {}
+
+local first_unfinished = cache(function(trace)
+  local open = { from = "range_rows", history = true, where = "duration_ns IS NULL", min = "start_ns" }
+  return trace:value("SELECT start_ns FROM " .. trace:statistics(open))
+end)
 
 --- Under a time filter, a condition for the ranges that can be around some rows.
 ---@param trace warplog.Trace
@@ -21,9 +27,7 @@ local function near(trace, rows, duration)
     return "0"
   end
   -- A range that never ended lasts as long as the one around it, which must then be kept too.
-  local open = { from = "range_rows", history = true, where = "duration_ns IS NULL", min = "start_ns" }
-  local first = math.min(trace:value("SELECT start_ns FROM " .. trace:statistics(open)) or extent.first, extent.first)
-  return window.overlaps(first, extent.last)
+  return window.overlaps(math.min(first_unfinished(trace) or extent.first, extent.first), extent.last)
 end
 
 --- An input of `nest` or `split`: the ranges that hold a thread, by `lane`, with their `name`.

@@ -132,6 +132,19 @@ static void many_small_groups_are_sorted_instead(void **state) {
     assert_report("s.lua t.db", ROWS, "1001:500:990:289.11 1:1001:1001:0.00");
 }
 
+/* With less memory there is room for the values but not for their copy, and then not for them. */
+static void a_large_group_is_exact_in_any_memory(void **state) {
+    (void)state;
+    write_trace("t.db", "mark 0 any");
+    write_script("trace:statistics({ from = '" NUMBERS(200001) "SELECT i FROM n', value = 'i' })",
+                 "printf('%d:%d:%g:%g', count, total, median, p99)");
+    for (int bytes = 4000000; bytes >= 2000000; bytes -= 1000000) {
+        assert_string_equal(
+            run_ok("WARPLOG_MEMORY=%d warplog report s.lua t.db --format csv", bytes),
+            "row\n200001:20000100000:100000:198000\n");
+    }
+}
+
 static void spilled_values_of_every_size_come_back(void **state) {
     (void)state;
     write_trace("t.db", "mark 0 any");
@@ -191,6 +204,7 @@ int main(void) {
         SCRATCH_TEST(a_range_that_never_ended_lasts_as_long_as_the_one_around_it),
         SCRATCH_TEST(sums_stop_at_the_end_of_the_range),
         SCRATCH_TEST(many_small_groups_are_sorted_instead),
+        SCRATCH_TEST(a_large_group_is_exact_in_any_memory),
         SCRATCH_TEST(spilled_values_of_every_size_come_back),
         SCRATCH_TEST(beside_matches_null_keys),
         SCRATCH_TEST(mistakes_are_named),

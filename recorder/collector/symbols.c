@@ -6,6 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    DEEPEST_SCOPE = 256
+};
+
 typedef struct symbol_file {
     Dwfl *session;
     Dwfl_Module *module; /* NULL where the file can't be read */
@@ -75,6 +79,30 @@ static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr 
     return unit;
 }
 
+/* Returns whether a scope inside `outer` holds the address. dwarf_getscopes doesn't look inside
+ * namespaces, where Clang puts functions. */
+static bool write_scopes(FILE *out, Dwarf_Die *unit, Dwarf_Die *outer, Dwarf_Addr address,
+                         position *at, int depth) {
+    Dwarf_Die scope;
+    for (int end = depth == DEEPEST_SCOPE || dwarf_child(outer, &scope); !end;
+         end = dwarf_siblingof(&scope, &scope)) {
+        bool holds = dwarf_haspc(&scope, address) > 0;
+        if (!holds && dwarf_tag(&scope) != DW_TAG_namespace) {
+            continue;
+        }
+        holds |= write_scopes(out, unit, &scope, address, at, depth + 1);
+        if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) {
+            const char *name = dwarf_diename(&scope);
+            write_line(out, *at, name ? name : "?");
+            *at = call_site(unit, &scope);
+        }
+        if (holds) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Writes the functions that were inlined at the address. Returns where the real one stands. */
 static position write_inlined(FILE *out, Dwfl_Module *module, Dwarf_Addr address) {
     Dwarf_Addr bias = 0;
@@ -82,20 +110,9 @@ static position write_inlined(FILE *out, Dwfl_Module *module, Dwarf_Addr address
     Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
     position at = {dwarf_linesrc(line, NULL, NULL), 0};
     dwarf_lineno(line, &at.line);
-    Dwarf_Die *innermost = NULL;
-    Dwarf_Die *scopes = NULL;
-    int count = unit && dwarf_getscopes(unit, address - bias, &innermost) > 0
-                    ? dwarf_getscopes_die(innermost, &scopes)
-                    : 0;
-    for (int index = 0; index < count; index++) {
-        if (dwarf_tag(&scopes[index]) == DW_TAG_inlined_subroutine) {
-            const char *name = dwarf_diename(&scopes[index]);
-            write_line(out, at, name ? name : "?");
-            at = call_site(unit, &scopes[index]);
-        }
+    if (unit != NULL) {
+        write_scopes(out, unit, unit, address - bias, &at, 0);
     }
-    free(innermost);
-    free(scopes);
     return at;
 }
 

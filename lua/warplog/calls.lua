@@ -1,4 +1,5 @@
 -- The kinds of runtime and driver call that reports tell apart, by the names that CUDA and HIP use.
+local cache = require("warplog.cache")
 local names = require("warplog.names")
 local tracks = require("warplog.tracks")
 
@@ -15,6 +16,11 @@ local KINDS = {
 AND text NOT GLOB '*Graph*' AND text NOT GLOB '*Get*']],
 }
 
+-- A trace can have far more names than its calls use.
+local is_called = cache(function(trace)
+  return ("id IN (SELECT name FROM %s) AND "):format(trace:statistics({ from = "call_rows", history = true, by = "name" }))
+end)
+
 ---@alias warplog.CallKind "synchronize"|"graph_launch"|"copy"|"asynchronous"|"allocation"
 
 --- SQL that gives 1 where a column holds the name of such a call, else null.
@@ -23,7 +29,7 @@ AND text NOT GLOB '*Graph*' AND text NOT GLOB '*Get*']],
 ---@param column? string
 ---@return string
 function calls.is(trace, kind, column)
-  return ("%s(%s)"):format(names.where(trace, KINDS[kind]), column or "name")
+  return ("%s(%s)"):format(names.where(trace, is_called(trace) .. KINDS[kind]), column or "name")
 end
 
 --- An operator's input for all such calls by `lane`, whatever the time filters.

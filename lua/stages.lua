@@ -9,7 +9,8 @@ local KEY = { "pipeline", "name" }
 
 local ROWS = [[
 SELECT f.*, %s AS pipeline_name, %s AS stage_name, total AS time, missing AS unfinished,
-  iif(count > 0 AND :has_self, coalesce(self_ns, 0) + async_ns, NULL) AS self_time, 1.0 * counted_ns / pipeline_ns AS share
+  iif(count > 0 AND :has_self, coalesce(self_ns, 0) + async_ns, NULL) AS self_time,
+  1.0 * counted_ns / pipeline_ns AS share
 FROM %s f LEFT JOIN names p ON p.id = f.pipeline LEFT JOIN names n ON n.id = f.name
 ORDER BY pipeline_ns DESC, pipeline_name, total DESC, stage_name]]
 
@@ -39,7 +40,8 @@ local function add_measured(trace, found, out, needs)
   local stages, all_stages = runs.stages(trace, found)
   local memory = needs(table.unpack(pipelines.memory_columns)) and pipelines.memory(trace, found, KEY) or { false }
   local gpu = needs("gpu_time") and work.launched_during(trace, stages, KEY) or false
-  local others = { { needs("self_time") and self_times(trace, found, all_stages), "self_ns" }, { gpu, "gpu_time" }, memory }
+  local selves = needs("self_time") and self_times(trace, found, all_stages)
+  local others = { { selves, "self_ns" }, { gpu, "gpu_time" }, memory }
   if needs("active_threads", "active_threads_numerator", "active_threads_denominator") then
     others[4], others[5] = pipelines.threads(trace, found, KEY)
   end

@@ -18,7 +18,8 @@ AND text NOT GLOB '*Graph*' AND text NOT GLOB '*Get*']],
 
 -- A trace can have far more names than its calls use.
 local is_called = cache(function(trace)
-  return ("id IN (SELECT name FROM %s) AND "):format(trace:statistics({ from = "call_rows", history = true, by = "name" }))
+  local used = trace:statistics({ from = "call_rows", history = true, by = "name" })
+  return ("id IN (SELECT name FROM %s) AND "):format(used)
 end)
 
 ---@alias warplog.CallKind "synchronize"|"graph_launch"|"copy"|"asynchronous"|"allocation"

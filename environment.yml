@@ -17,4 +17,6 @@ dependencies:
   - zstd
   - zlib
   - elfutils
+  - liblzma-devel
+  - bzip2
   - cmocka

@@ -51,6 +51,8 @@ function wasted.communication(trace, _, add)
   end)
 end
 
+local BEGINS_CYCLE = "action = 10"
+
 local CYCLES = [[
 SELECT a.name, count(*) AS cycles, total(duration_ns) AS all_ns, sum(in_vain) AS count,
   total(duration_ns * in_vain) AS stake_ns, total(bytes_moved * in_vain) AS bytes
@@ -63,6 +65,11 @@ local IN_VAIN = "%d of %d cycles left no more contiguous free memory than they f
 ---@type warplog.Finder
 function wasted.defrag_cycles(trace, _, add)
   if not tracks.any(trace, "arena IN (SELECT id FROM arena_identity_rows WHERE layout = 0)") then
+    return
+  end
+  -- Replay takes far longer than a look for a cycle.
+  local begun = trace:statistics({ from = "arena_rows", where = BEGINS_CYCLE, min = "start_ns" })
+  if not trace:value("SELECT 1 FROM " .. begun .. " WHERE count > 0") then
     return
   end
   for row in trace:rows(CYCLES) do

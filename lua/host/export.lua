@@ -159,8 +159,11 @@ local function add_marks_and_counters(export, points)
     local name = (row.name or "") .. (row.device and " of GPU " .. row.device or "")
     add_counter(name, row.process, row.start_ns, { value = row.value })
   end
+  local last = {}
   export.trace:report("memory", { points = points }, function(row)
-    if row.time then
+    local is_same = row.series == last.series and row.live_bytes == last.live_bytes
+    is_same, last = is_same and row.reserved_bytes == last.reserved_bytes, row
+    if row.time and not is_same then
       add_counter(
         row.series,
         row.process,

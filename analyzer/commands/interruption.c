@@ -7,6 +7,7 @@ static void (*volatile listener)(void);
 
 static void catch_signal(int number) {
     caught_signal = number;
+    (void)signal(number, SIG_DFL); /* a second one ends even a command that is stuck */
     if (listener != NULL) {
         listener();
     }

@@ -186,12 +186,20 @@ void scenario_running_at_exit(void) {
     pthread_detach(device);
 }
 
+/* LLVM 14's leak check hangs in a child if another thread was in malloc during the fork. */
+static bool is_forked_child;
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void) {
+    return is_forked_child;
+}
+
 /* As a DataLoader's worker does, the child ends normally while the parent has buffers out. */
 void scenario_forks(void) {
     start_cuda(1);
     launch_unfinished("before", 1000);
     pid_t child = fork();
     if (child == 0) {
+        is_forked_child = true;
         nvtxMarkA("child");
         call_back_around(RUNTIME(cudaFree_v3020), 99, NULL, CUDA_ERROR_NOT_INITIALIZED);
         exit(0);

@@ -9,6 +9,7 @@
 
 enum {
     TABLE_ROWS = 40,
+    ROWS_ABOVE_A_CHART = 10,
     PARAMS_GROUP = 0
 };
 
@@ -135,8 +136,10 @@ bool reporting_run(reporting *shown, char *const *paths, int count, failure *err
 bool reporting_print(reporting *shown, failure *error) {
     rowset rows = {0};
     row_choice choice = shown->choice;
+    bool has_chart = script_declaration(shown->job.loaded)->shape.chart.x != NULL;
+    size_t most_rows = has_chart ? ROWS_ABOVE_A_CHART : TABLE_ROWS;
     rendering job = {stdout, &rows, &shown->outcome.said, shown->wide,
-                     choice.top < 0 ? TABLE_ROWS : 0};
+                     choice.top < 0 ? most_rows : 0};
     choice.top = choice.top < 0 ? 0 : choice.top;
     bool done = answer_read(shown->outcome.rows, &choice, &rows, error) &&
                 render((output_format)shown->format, &job, error);

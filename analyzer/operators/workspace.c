@@ -25,15 +25,6 @@ bool heading_add(heading *columns, const char *name, column_role role, failure *
     return true;
 }
 
-bool heading_copy(heading *columns, const heading *from, int first, int count, failure *error) {
-    for (int i = first; i < first + count; i++) {
-        if (!heading_add(columns, from->columns[i].name, from->columns[i].role, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool read_setting(const char *name, int64_t *value, failure *error) {
     const char *text = getenv(name);
     if (text == NULL || text[0] == '\0') {

@@ -22,8 +22,6 @@ typedef struct {
 
 /* Fails where there are too many columns, or the name is taken or too long. */
 bool heading_add(heading *columns, const char *name, column_role role, failure *error);
-/* Adds `count` columns of `from`, starting at `first`. */
-bool heading_copy(heading *columns, const heading *from, int first, int count, failure *error);
 
 typedef struct workspace workspace;
 

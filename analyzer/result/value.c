@@ -35,25 +35,6 @@ double value_as_double(value number) {
     return number.kind == VALUE_REAL ? number.real : (double)number.integer;
 }
 
-#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
-
-static int rank(value item) {
-    return item.kind == VALUE_NULL ? 2 : item.kind == VALUE_TEXT;
-}
-
-int value_compare(value left, value right) {
-    if (rank(left) != rank(right) || left.kind == VALUE_NULL) {
-        return rank(left) - rank(right);
-    }
-    if (left.kind == VALUE_TEXT) {
-        return strcmp(left.text, right.text);
-    }
-    if (left.kind != VALUE_REAL && right.kind != VALUE_REAL) {
-        return COMPARE(left.integer, right.integer);
-    }
-    return COMPARE(value_as_double(left), value_as_double(right));
-}
-
 typedef struct {
     const char *suffix;
     long double scale;

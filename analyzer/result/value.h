@@ -52,8 +52,6 @@ value value_string(const char *text);
 
 /* Of a boolean, an integer or a real. */
 double value_as_double(value number);
-/* Orders numbers before texts, and both before null. */
-int value_compare(value left, value right);
 
 /* Reads what a user typed, such as "5ms", "4GiB", "2%" or "yes". `choices`, unless NULL, lists what
  * is allowed and ends with NULL. */

@@ -91,14 +91,15 @@ static bool publish(store *trace, failure *error) {
     if (trace->file.overwrite && !is_replaceable(trace->file.path, error)) {
         return false;
     }
-    /* SQLite would apply an older file's journal to the new one. */
-    if (trace->file.overwrite || access(trace->file.path, F_OK) != 0) {
-        static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
-        for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-            char companion[PATH_MAX];
-            if (path_format(companion, error, "%s%s", trace->file.path, suffixes[i])) {
-                unlink(companion);
-            }
+    /* SQLite would apply an older file's journal to the new one. The journal is looked for first,
+     * so that one of a rival who has just taken the name is left alone. */
+    static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        char companion[PATH_MAX];
+        if (path_format(companion, error, "%s%s", trace->file.path, suffixes[i]) &&
+            access(companion, F_OK) == 0 &&
+            (trace->file.overwrite || access(trace->file.path, F_OK) != 0)) {
+            unlink(companion);
         }
     }
     return output_file_publish(&trace->file, error);

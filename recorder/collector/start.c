@@ -107,7 +107,7 @@ collector *collector_start(const collector_options *options, failure *error) {
             spool_folder_remove(running->folder);
         }
         collector_free(running);
-        if (error->code != EEXIST) {
+        if (error->code != EEXIST && error->code != EBUSY) {
             break;
         }
         memcpy(taken, path, sizeof taken);

@@ -108,6 +108,9 @@ bool nsys_open(nsys_reader *reader, const char *export_path) {
     }
     reader->origin_unix_ns = foreign_database_integer(
         reader->database, "SELECT utcEpochNs FROM TARGET_INFO_SESSION_START_TIME", 0);
+    if (sqlite3_errcode(reader->database) == SQLITE_NOMEM) { /* and not just a missing table */
+        return fail_sqlite(reader);
+    }
     return prepare(reader, "SELECT value FROM StringIds WHERE id = ?", &reader->find_string) &&
            prepare(reader, "INSERT INTO seen_processes VALUES (?, ?, ?)", &reader->note_process);
 }

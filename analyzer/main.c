@@ -49,8 +49,7 @@ static int dispatch(int count, char **arguments, failure *error) {
         suggestion_consider(&guess, entry->name);
     }
     failure_set(error, 0, "no command '%s'%s", arguments[0],
-                guess.best[0] ? suggestion_phrase(&guess, "").text
-                              : "; `warplog --help` lists them");
+                suggestion_phrase(&guess, "", "; `warplog --help` lists them").text);
     return STATUS_ERROR;
 }
 

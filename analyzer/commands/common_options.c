@@ -1,5 +1,7 @@
 #include "analyzer/commands/common_options.h"
 
+const char *const format_names[] = {FORMAT_NAMES, NULL};
+
 filter_options filter_options_for(trace_filters *filters) {
     *filters = TRACE_NO_FILTERS;
     return (filter_options){{

@@ -15,10 +15,11 @@ filter_options filter_options_for(trace_filters *filters);
 
 /* In the order of output_format. */
 #define FORMAT_NAMES "table", "csv", "json", "markdown"
+extern const char *const format_names[];
 
-#define FORMAT_OPTION(target, names)                                                               \
+#define FORMAT_OPTION(target)                                                                      \
     {                                                                                              \
-        "format", .choice = (target), .choices = (names),                                          \
+        "format", .choice = (target), .choices = format_names,                                     \
                   .help = "CSV and JSON hold every row, with raw values (default table)"           \
     }
 #define WIDE_OPTION(target)                                                                        \

@@ -99,8 +99,7 @@ static bool take_option(const command_syntax *syntax, char **arguments, int *pos
     look_up(syntax, word, &typed);
     if (typed.found == NULL) {
         return fail(error, "unknown option '%.*s'%s", (int)strcspn(word, "="), word,
-                    typed.guess.best[0] ? suggestion_phrase(&typed.guess, "--").text
-                                        : "; --help lists the options");
+                    suggestion_phrase(&typed.guess, "--", "; --help lists the options").text);
     }
     if (!wants_next_word(&typed)) {
         return assign(typed.found, typed.attached ? typed.attached : "true", error);

@@ -36,7 +36,6 @@ static int convert(command_syntax syntax, bool packed, int count, char **argumen
         interruption_deliver();
         return STATUS_ERROR;
     }
-    *error = (failure){0};
     return STATUS_DONE;
 }
 

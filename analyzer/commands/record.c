@@ -1,6 +1,5 @@
 #include "analyzer/commands/capture_options.h"
 #include "analyzer/commands/commands.h"
-#include "analyzer/commands/options.h"
 #include "analyzer/commands/torch_memory.h"
 #include "recorder/collector/supervisor.h"
 #include "recorder/doctor/doctor.h"

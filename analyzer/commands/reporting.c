@@ -14,7 +14,6 @@ enum {
 };
 
 void reporting_begin(reporting *shown, const char *usage, const option *own_options) {
-    static const char *const formats[] = {FORMAT_NAMES, NULL};
     row_choice *choice = &shown->choice;
     *shown = (reporting){
         .syntax = {usage, .groups = {{"The report's options", NULL},
@@ -23,7 +22,7 @@ void reporting_begin(reporting *shown, const char *usage, const option *own_opti
                                      {"Output", shown->output}}},
         .choice.top = -1,
         .output = {
-            FORMAT_OPTION(&shown->format, formats),
+            FORMAT_OPTION(&shown->format),
             {"sort", .text = &choice->sort, .placeholder = "COLUMN",
              .help = "Largest figure first; texts and times in rising order"},
             {"reverse", .flag = &choice->reverse, .help = "The opposite order"},

@@ -32,7 +32,6 @@ static bool open_rows(sqlite3 *database, const char *sql, rowset *rows, failure 
 }
 
 int command_sql(int count, char **arguments, failure *error) {
-    static const char *const formats[] = {FORMAT_NAMES, NULL};
     trace_filters filters;
     filter_options filtering = filter_options_for(&filters);
     int format = FORMAT_TABLE;
@@ -41,7 +40,7 @@ int command_sql(int count, char **arguments, failure *error) {
     remarks said = {0};
     rendering job = {stdout, &rows, &said, false, 0};
     const option output[] = {
-        FORMAT_OPTION(&format, formats),
+        FORMAT_OPTION(&format),
         {"top", .integer = &top, .placeholder = "N",
          .help = "The most rows in a table; 0 for all (default 1000)"},
         WIDE_OPTION(&job.wide),

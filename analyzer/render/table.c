@@ -134,7 +134,7 @@ static void write_footer(FILE *out, const grid *cells, const fitting *fit) {
                 cells->rows_left_out == 1 ? "" : "s");
     }
     if (fit->dropped > 0 && !cells->is_section) {
-        fprintf(out, "… %d more column%s (--wide, or --columns A,B)\n", fit->dropped,
+        fprintf(out, "… %d more column%s (--wide for all)\n", fit->dropped,
                 fit->dropped == 1 ? "" : "s");
     }
 }

@@ -21,8 +21,7 @@ int outline_require(const outline *shape, const char *name, failure *error) {
             suggestion_consider(&guess, shape->columns[i].name);
         }
         failure_set(error, 0, "%s has no column '%s'%s", shape->name, name,
-                    guess.best[0] ? suggestion_phrase(&guess, "").text
-                                  : "; --help lists its columns");
+                    suggestion_phrase(&guess, "", "; --help lists its columns").text);
     }
     return found;
 }

@@ -1,5 +1,6 @@
 #include "analyzer/result/words.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -63,11 +64,13 @@ void suggestion_consider(suggestion *guess, const char *candidate) {
     }
 }
 
-phrase suggestion_phrase(const suggestion *guess, const char *prefix) {
-    phrase question = {""};
+phrase suggestion_phrase(const suggestion *guess, const char *prefix, const char *otherwise) {
+    phrase question;
     if (guess->best[0] != '\0') {
         snprintf(question.text, sizeof question.text, "; did you mean '%s%s'?", prefix,
                  guess->best);
+    } else {
+        snprintf(question.text, sizeof question.text, "%s", otherwise);
     }
     return question;
 }

@@ -2,12 +2,11 @@
  *
  *     suggestion guess = {.typed = "arnea"};
  *     suggestion_consider(&guess, "arena");
- *     fail(error, "no report named '%s'%s", guess.typed, suggestion_phrase(&guess, "").text);
+ *     fail(error, "no report '%s'%s", guess.typed, suggestion_phrase(&guess, "", "").text);
  */
 #ifndef WARPLOG_ANALYZER_RESULT_WORDS_H
 #define WARPLOG_ANALYZER_RESULT_WORDS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct {
@@ -25,7 +24,7 @@ typedef struct {
 } suggestion;
 
 void suggestion_consider(suggestion *guess, const char *candidate);
-/* "; did you mean 'PREFIXbest'?", or nothing. */
-phrase suggestion_phrase(const suggestion *guess, const char *prefix);
+/* "; did you mean 'PREFIXbest'?", or `otherwise` where no candidate is close. */
+phrase suggestion_phrase(const suggestion *guess, const char *prefix, const char *otherwise);
 
 #endif

@@ -80,6 +80,6 @@ int values_suggest(lua_State *lua) {
         suggestion_consider(&guess, lua_tostring(lua, -1));
         lua_pop(lua, 1);
     }
-    lua_pushstring(lua, suggestion_phrase(&guess, "").text);
+    lua_pushstring(lua, suggestion_phrase(&guess, "", "").text);
     return 1;
 }

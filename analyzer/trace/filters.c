@@ -1,7 +1,7 @@
 #include "analyzer/trace/filters.h"
 
 #include "analyzer/operators/sort.h"
-#include "store/store.h"
+#include "store/tables.h"
 
 #include <string.h>
 

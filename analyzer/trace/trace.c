@@ -1,18 +1,22 @@
 #include "analyzer/trace/trace.h"
 
+#include "analyzer/import/import.h"
 #include "analyzer/operators/workspace.h"
 #include "analyzer/replay/tables.h"
 #include "analyzer/trace/filters.h"
 #include "analyzer/trace/fold.h"
 #include "analyzer/trace/guard.h"
-#include "analyzer/trace/input.h"
+#include "base/path.h"
+#include "base/scratch_folder.h"
+#include "recorder/collector/recovery.h"
 #include "store/database.h"
 
 #include <errno.h>
-#include <string.h>
 
 struct trace {
-    trace_input input;
+    char path[PATH_MAX];
+    scratch_folder scratch; /* holds the trace made from another tool's file */
+    failure caveat;
     trace_filters filters;
     sqlite3 *database;
     bool is_finished;
@@ -21,6 +25,17 @@ struct trace {
     workspace *space;
     replay_tables *replayed;
 };
+
+/* Imports another tool's file, or finishes a recording whose collector was killed. */
+static bool make_readable(trace *opened, const char *path, failure *error) {
+    if (import_recognises(path)) {
+        return scratch_folder_create(&opened->scratch, error) &&
+               path_format(opened->path, error, "%s/trace.db", opened->scratch.path) &&
+               import_file(path, opened->path, (import_options){.packed = true}, error);
+    }
+    return recovery_catch_up(path, &opened->caveat, error) &&
+           path_format(opened->path, error, "%s", path);
+}
 
 /* What every connection to the trace needs. */
 static bool equip(trace *opened, sqlite3 *database) {
@@ -54,8 +69,8 @@ trace *trace_open(const char *path, const trace_filters *filters, failure *error
     opened->filters = *filters;
     bool has_window = filters->to_ns == CELL_NULL || filters->from_ns < filters->to_ns ||
                       fail(error, "--from must be before --to");
-    if (has_window && trace_input_prepare(path, &opened->input, error)) {
-        opened->database = database_open_trace(opened->input.path, false, error);
+    if (has_window && make_readable(opened, path, error)) {
+        opened->database = database_open_trace(opened->path, false, error);
     }
     if (opened->database == NULL || !prepare(opened, path, error)) {
         trace_close(opened);
@@ -71,7 +86,7 @@ void trace_close(trace *opened) {
         workspace_destroy(opened->space);
         filters_free(&opened->sql);
         array_free(&opened->window.spans);
-        trace_input_release(&opened->input);
+        scratch_folder_remove(&opened->scratch);
         free(opened);
     }
 }
@@ -85,11 +100,11 @@ const trace_filters *trace_active_filters(const trace *opened) {
 }
 
 const char *trace_caveat(const trace *opened) {
-    return opened->input.caveat.message[0] != '\0' ? opened->input.caveat.message : NULL;
+    return opened->caveat.message[0] != '\0' ? opened->caveat.message : NULL;
 }
 
 bool trace_is_live(const trace *opened) {
-    return !opened->is_finished && opened->input.caveat.code == EINPROGRESS;
+    return !opened->is_finished && opened->caveat.code == EINPROGRESS;
 }
 
 workspace *trace_workspace(const trace *opened) {
@@ -111,7 +126,7 @@ const char *trace_event_condition(const trace *opened, bool history) {
 sqlite3 *trace_connect_worker(trace *opened) {
     failure ignored;
     sqlite3 *database =
-        opened->is_finished ? database_open_trace(opened->input.path, false, &ignored) : NULL;
+        opened->is_finished ? database_open_trace(opened->path, false, &ignored) : NULL;
     int replaced = 0;
     sqlite3_file_control(opened->database, "main", SQLITE_FCNTL_HAS_MOVED, &replaced);
     if (database != NULL && (replaced || !equip(opened, database))) {

@@ -5,7 +5,7 @@
 #include "analyzer/result/remarks.h"
 #include "analyzer/trace/trace.h"
 
-/* Call it after the report, whose arena replay it then shares. */
+/* Called after a report, it shares that report's arena replay. */
 bool trace_warnings(trace *opened, remarks *said, failure *error);
 
 #endif

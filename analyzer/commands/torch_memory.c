@@ -78,7 +78,7 @@ void torch_memory_merge(store *trace, const char *spool) {
     map sequences = {0};
     snapshot_placement place = {
         CELL_NULL, store_value(trace, "SELECT value FROM meta WHERE key = 'origin_unix_ns'"),
-        "pytorch", &sequences};
+        &sequences};
     for (int index = 0; index < count; index++) {
         const char *name = entries[index]->d_name;
         int64_t process = find_process(trace, strtoll(name, NULL, 10));

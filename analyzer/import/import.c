@@ -154,22 +154,14 @@ bool import_recognises(const char *path) {
     return recognised;
 }
 
-static void explain_unknown_kind(const char *path, failure *error) {
-    failure_set(error, 0,
-                is_trace(path) ? "%s is already a warplog trace"
-                               : "%s is not an Nsight Systems report or SQLite export, a Chrome or "
-                                 "PyTorch JSON trace, or a PyTorch memory snapshot",
-                path);
-}
-
 static bool find_importer(import_job *job, failure *error) {
-    if (!identify(job, error)) {
-        return false;
-    }
-    if (job->kind == NULL) {
-        explain_unknown_kind(job->path, error);
-    }
-    return job->kind != NULL;
+    return identify(job, error) &&
+           (job->kind != NULL ||
+            fail(error,
+                 is_trace(job->path) ? "%s is already a warplog trace"
+                                     : "%s is not an Nsight Systems report or SQLite export, a "
+                                       "Chrome or PyTorch JSON trace, or a PyTorch memory snapshot",
+                 job->path));
 }
 
 static bool check_distinct(const import_job *job, const char *output, failure *error) {

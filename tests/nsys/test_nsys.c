@@ -118,6 +118,11 @@ static void a_damaged_or_foreign_database_leaves_no_output(void **state) {
     run_ok("head -c 30000 e.sqlite >cut && gzip <e.sqlite | head -c 900 >cut.gz");
     assert_error("warplog import cut -o t.db", "damaged or cut off");
     assert_error("warplog import cut.gz -o t.db", "cut off");
+    const char *page = query("e.sqlite", "SELECT rootpage - 1 FROM sqlite_master "
+                                         "WHERE name = 'TARGET_INFO_SESSION_START_TIME'");
+    run_ok("dd if=/dev/zero of=e.sqlite bs=%s seek=%s count=1 conv=notrunc",
+           query("e.sqlite", "PRAGMA page_size"), page);
+    assert_error("warplog import e.sqlite -o t.db", "damaged or cut off");
     make_export("DROP TABLE StringIds");
     assert_error("warplog import e.sqlite -o t.db", "e.sqlite");
     assert_string_equal(run_ok("ls -A"), "cut\ncut.gz\ne.sqlite\n");

@@ -94,7 +94,7 @@ static void loses_no_file_to_one_bad_event(void **state) {
     assert_sql("t.db", "SELECT kind, count FROM problems", "invalid JSON|1");
 }
 
-static void sorts_more_events_than_it_holds_in_memory(void **state) {
+static void sorts_many_events_that_come_backwards(void **state) {
     (void)state;
     one_layout_only();
     run_ok("{ echo '['; seq 140000 -1 1 | sed "
@@ -103,6 +103,7 @@ static void sorts_more_events_than_it_holds_in_memory(void **state) {
     assert_sql("t.db",
                "SELECT count(DISTINCT start_ns), max(start_ns), min(duration_ns) FROM ranges",
                "140000|139999000|1500");
+    assert_sql("t.db", "SELECT depth, count(*) FROM ranges GROUP BY 1", "0|70000\n1|70000");
 }
 
 static void refuses_what_is_no_trace_and_leaves_nothing(void **state) {
@@ -130,7 +131,7 @@ int main(void) {
         SCRATCH_TEST(reads_a_file_however_it_was_saved),
         SCRATCH_TEST(yields_what_a_cut_off_file_holds),
         SCRATCH_TEST(loses_no_file_to_one_bad_event),
-        SCRATCH_TEST(sorts_more_events_than_it_holds_in_memory),
+        SCRATCH_TEST(sorts_many_events_that_come_backwards),
         SCRATCH_TEST(refuses_what_is_no_trace_and_leaves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,7 +11,6 @@ typedef struct {
     chrome_import *import;
     host_writer *host;
     device_writer *device;
-    size_t written;
 } timeline_writer;
 
 static size_t skip_space(const unsigned char *text, size_t at, size_t length) {
@@ -36,16 +35,15 @@ static bool write_record(void *context, const event_record *record, failure *err
     timeline_writer *writer = context;
     if (writer->import->lanes.items[record->lane].key.kind >= LANE_CALL) {
         device_writer_add(writer->device, record);
-    } else if (!host_writer_add(writer->host, record, error)) {
-        return false;
+        return true;
     }
-    return ++writer->written % 4096 != 0 || import_progress(writer->import->job, 1, error);
+    return host_writer_add(writer->host, record, error);
 }
 
 static bool write_timeline(chrome_import *import, failure *error) {
-    timeline_writer writer = {import, host_writer_create(import), device_writer_create(import), 0};
+    timeline_writer writer = {import, host_writer_create(import), device_writer_create(import)};
     bool ok = ((writer.host != NULL && writer.device != NULL) || fail_memory(error)) &&
-              record_sorter_visit(&import->timeline, write_record, &writer, error);
+              record_sorter_drain(&import->timeline, import->job, write_record, &writer, error);
     host_writer_close(writer.host);
     device_writer_close(writer.device);
     return ok;

@@ -104,6 +104,26 @@ static inline bool text_is(text_view text, const char *other) {
     return text.length == strlen(other) && memcmp(text.bytes, other, text.length) == 0;
 }
 
+/* A list of these ends with {0}. */
+typedef struct {
+    const char *text;
+    size_t length;
+    int meaning;
+} term;
+
+#define TERM(text, meaning)                                                                        \
+    { text, sizeof(text) - 1, meaning }
+
+static inline int term_meaning(const term *terms, text_view text, int otherwise) {
+    for (; terms->text != NULL; terms++) {
+        if (terms->length == text.length && terms->text[0] == text.bytes[0] &&
+            memcmp(terms->text, text.bytes, text.length) == 0) {
+            return terms->meaning;
+        }
+    }
+    return otherwise;
+}
+
 /* These give CELL_NULL for what is absent, no number, or out of range. */
 int64_t field_integer(const field_set *fields, field_id field);
 /* As field_integer, from 0 to below NUMBER_LIMIT. */

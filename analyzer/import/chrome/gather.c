@@ -1,10 +1,12 @@
 /* Turns each parsed event into a record and its lane. */
-#include "analyzer/import/chrome/import.h"
-#include "analyzer/import/chrome/vocabulary.h"
+#include "analyzer/import/chrome/gather.h"
+
 #include "store/gpu_records.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+#include <stdio.h>
 
 /* c10::DeviceType */
 enum {
@@ -13,17 +15,7 @@ enum {
     TORCH_HIP = 6
 };
 
-/* An event on its way to a sorter. */
-typedef struct {
-    chrome_import *import;
-    const field_set *event;
-    text_view name;
-    activity_kind activity;
-    lane_key lane;
-    event_record record;
-} draft;
-
-static bool submit(draft *item, lane_kind kind, int64_t name, failure *error) {
+bool submit_draft(draft *item, lane_kind kind, int64_t name, failure *error) {
     chrome_import *import = item->import;
     item->lane.kind = kind;
     bool added = false;
@@ -39,9 +31,9 @@ static bool submit(draft *item, lane_kind kind, int64_t name, failure *error) {
 }
 
 static bool submit_named(draft *item, lane_kind kind, failure *error) {
-    return submit(item, kind,
-                  store_name_bytes(item->import->trace, item->name.bytes, item->name.length),
-                  error);
+    return submit_draft(item, kind,
+                        store_name_bytes(item->import->trace, item->name.bytes, item->name.length),
+                        error);
 }
 
 /* An exported range stands on a row that suits the viewer, and its arguments tell the rest. */
@@ -102,37 +94,35 @@ static int64_t read_shape(const draft *item) {
 }
 
 static bool gather_collective(draft item, failure *error) {
-    text_view communicator = field_text(item.event, FIELD_COMMUNICATOR);
     item.record.collective.sequence = field_count(item.event, FIELD_SEQUENCE);
-    item.name = communicator;
-    return item.record.collective.sequence == CELL_NULL || communicator.length == 0 ||
+    item.name = field_text(item.event, FIELD_COMMUNICATOR);
+    return item.record.collective.sequence == CELL_NULL || item.name.length == 0 ||
            !kineto_collective_joins_all(field_text(item.event, FIELD_COLLECTIVE)) ||
            submit_named(&item, LANE_COLLECTIVE, error);
 }
 
 static bool gather_own_graph(draft *item, failure *error) {
-    text_view name = field_text(item->event, FIELD_LABEL);
     item->record.graph.source = field_count(item->event, FIELD_KIND) == GRAPH_SOURCE_PROGRAM
                                     ? GRAPH_SOURCE_PROGRAM
                                     : GRAPH_SOURCE_WHOLE;
     item->record.graph.graph = graph_field(item->event, FIELD_GRAPH);
-    item->name = name;
-    return name.length > 0 ? submit_named(item, LANE_GRAPH, error)
-                           : submit(item, LANE_GRAPH, 0, error);
+    item->name = field_text(item->event, FIELD_LABEL);
+    return item->name.length > 0 ? submit_named(item, LANE_GRAPH, error)
+                                 : submit_draft(item, LANE_GRAPH, 0, error);
 }
 
-static bool gather_gpu_work(draft *item, activity_kind activity, failure *error) {
+static bool gather_gpu_work(draft *item, failure *error) {
     if (item->record.duration_ns == NO_DURATION) {
         return skip_invalid(item);
     }
     place_on_device(item);
-    if (activity == ACTIVITY_OWN_GRAPH) {
+    if (item->activity == ACTIVITY_OWN_GRAPH) {
         return gather_own_graph(item, error);
     }
     /* A copy's record has these in the same places. */
     item->record.kernel.graph = graph_field(item->event, FIELD_GRAPH);
     item->record.kernel.node = graph_field(item->event, FIELD_NODE);
-    if (activity == ACTIVITY_KERNEL) {
+    if (item->activity == ACTIVITY_KERNEL) {
         item->record.kernel.shape = read_shape(item);
         return (!field_is_present(item->event, FIELD_SEQUENCE) ||
                 gather_collective(*item, error)) &&
@@ -142,8 +132,9 @@ static bool gather_gpu_work(draft *item, activity_kind activity, failure *error)
     item->lane.detail = field_is_present(item->event, FIELD_PAGEABLE)
                             ? field_count(item->event, FIELD_PAGEABLE) != 0
                             : kineto_copy_is_pageable(item->name);
-    const char *name = activity == ACTIVITY_MEMSET ? MEMSET_NAME : kineto_copy_name(item->name);
-    return name ? submit(item, LANE_COPY, store_name(item->import->trace, name), error)
+    const char *name =
+        item->activity == ACTIVITY_MEMSET ? MEMSET_NAME : kineto_copy_name(item->name);
+    return name ? submit_draft(item, LANE_COPY, store_name(item->import->trace, name), error)
                 : submit_named(item, LANE_COPY, error);
 }
 
@@ -153,12 +144,12 @@ static bool gather_wait(draft *item, failure *error) {
     item->record.wait.kind = kineto_wait_kind(item->name);
     item->record.wait.event_stream = stream_field(item->event, FIELD_EVENT_STREAM);
     item->record.wait.event_correlation = field_count(item->event, FIELD_EVENT_CORRELATION);
-    return item->record.wait.kind == CELL_NULL || submit(item, LANE_WAIT, 0, error);
+    return item->record.wait.kind == CELL_NULL || submit_draft(item, LANE_WAIT, 0, error);
 }
 
-static bool gather_complete(draft *item, activity_kind activity, failure *error) {
+static bool gather_complete(draft *item, failure *error) {
     item->record.correlation = field_count(item->event, FIELD_CORRELATION);
-    switch (activity) {
+    switch (item->activity) {
     case ACTIVITY_HOST:
         return submit_named(item, LANE_RANGE, error);
     case ACTIVITY_OWN_RANGE:
@@ -166,13 +157,13 @@ static bool gather_complete(draft *item, activity_kind activity, failure *error)
         /* A domain of their own: an annotation starts inside one function and ends in another. */
         return submit_in_category(item, LANE_RANGE, error);
     case ACTIVITY_CALL:
-        return submit(item, LANE_CALL,
-                      store_call_name(item->import->trace, item->name.bytes, item->name.length),
-                      error);
+        return submit_draft(
+            item, LANE_CALL,
+            store_call_name(item->import->trace, item->name.bytes, item->name.length), error);
     case ACTIVITY_WAIT:
         return gather_wait(item, error);
     default:
-        return gather_gpu_work(item, activity, error);
+        return gather_gpu_work(item, error);
     }
 }
 
@@ -195,7 +186,7 @@ static bool gather_memory(draft *item, lane_kind kind, failure *error) {
     }
     item->lane.detail = store_name(item->import->trace, name);
     item->lane.device = type == TORCH_CPU ? CELL_NULL : field_count(event, FIELD_DEVICE);
-    return submit(item, kind, 0, error);
+    return submit_draft(item, kind, 0, error);
 }
 
 static bool gather_instant(draft *item, failure *error) {
@@ -218,52 +209,11 @@ static bool gather_async(draft *item, lane_kind kind, failure *error) {
     return submit_in_category(item, kind, error);
 }
 
-static bool spell(chrome_import *import, const char *separator, text_view text) {
-    size_t gap = import->spelling.count > 0 && text.length > 0 ? strlen(separator) : 0;
-    if (!array_reserve(&import->spelling, import->spelling.count + gap + text.length + 1)) {
-        return false;
-    }
-    char *end = mempcpy(import->spelling.items + import->spelling.count, separator, gap);
-    memcpy(end, text.bytes, text.length);
-    import->spelling.count += gap + text.length;
-    return true;
-}
-
-/* Each numeric argument is a counter, named "name id.argument". */
-static bool gather_counters(draft *item, failure *error) {
-    chrome_import *import = item->import;
-    bool ok = true;
-    for (size_t i = 0; ok && i < item->event->series.count; i++) {
-        text_view key = place_text(item->event, item->event->series.items[i].key);
-        text_view value = place_text(item->event, item->event->series.items[i].value);
-        char *end = NULL;
-        item->record.value = strtod(value.bytes, &end);
-        if (end == value.bytes || *end != '\0' || !isfinite(item->record.value)) {
-            continue;
-        }
-        if (text_is(key, "value") || text_is(key, item->name.bytes)) {
-            key.length = 0;
-        }
-        import->spelling.count = 0;
-        ok = (spell(import, "", item->name) &&
-              spell(import, " ", field_text(item->event, FIELD_ID)) && spell(import, ".", key)) ||
-             fail_memory(error);
-        ok = ok &&
-             submit(item, LANE_COUNTER,
-                    store_name_bytes(import->trace, import->spelling.items, import->spelling.count),
-                    error);
-    }
-    return ok;
-}
-
 /* Some ROCm files give the correlation id only in the arrow that follows a call or GPU record. */
 static void gather_flow(chrome_import *import, const field_set *event) {
-    if (import->timeline.newest.count == 0) {
-        return;
-    }
-    event_record *last = &import->timeline.newest.items[import->timeline.newest.count - 1];
-    if (import->lanes.items[last->lane].key.kind >= LANE_CALL && last->correlation == CELL_NULL &&
-        last->start_ns == field_nanoseconds(event, FIELD_TIME)) {
+    event_record *last = &import->timeline.newest;
+    if (import->timeline.sorted != NULL && import->lanes.items[last->lane].key.kind >= LANE_CALL &&
+        last->correlation == CELL_NULL && last->start_ns == field_nanoseconds(event, FIELD_TIME)) {
         last->correlation = field_count(event, FIELD_ID);
     }
 }
@@ -284,8 +234,8 @@ static bool read_times(draft *item, char phase) {
 }
 
 static bool gather_timed(draft *item, char phase, failure *error) {
-    activity_kind activity = kineto_activity(item->event);
-    if (activity == ACTIVITY_IGNORED) {
+    item->activity = kineto_activity(item->event);
+    if (item->activity == ACTIVITY_IGNORED) {
         return true;
     }
     item->lane.pid = read_identifier(item->import, item->event, FIELD_PID);
@@ -293,18 +243,17 @@ static bool gather_timed(draft *item, char phase, failure *error) {
     if (item->lane.pid == CELL_NULL || item->lane.tid == CELL_NULL) {
         return fail_memory(error);
     }
-    item->activity = activity;
-    if (activity == ACTIVITY_OWN_RANGE) {
+    if (item->activity == ACTIVITY_OWN_RANGE) {
         read_own_range(item);
     }
     switch (phase) {
     case 'X':
-        return gather_complete(item, activity, error);
+        return gather_complete(item, error);
     case 'B':
-        return (activity == ACTIVITY_OWN_RANGE ? submit_in_category
-                                               : submit_named)(item, LANE_BEGIN, error);
+        return (item->activity == ACTIVITY_OWN_RANGE ? submit_in_category
+                                                     : submit_named)(item, LANE_BEGIN, error);
     case 'E':
-        return submit(item, LANE_END, 0, error);
+        return submit_draft(item, LANE_END, 0, error);
     case 'b':
     case 'S':
         return gather_async(item, LANE_ASYNC_BEGIN, error);

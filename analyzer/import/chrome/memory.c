@@ -22,6 +22,7 @@ typedef struct {
     chrome_import *import;
     dictionary keys;
     ARRAY(torch_arena) arenas;
+    record_sorter second_pass;
 } memory_writer;
 
 static torch_arena *arena_of(memory_writer *writer, const event_record *record) {
@@ -64,6 +65,9 @@ static bool find_older_block(void *context, const event_record *record, failure 
     torch_arena *arena = arena_of(writer, record);
     if (arena == NULL) {
         return fail_memory(error);
+    }
+    if (!record_sorter_add(&writer->second_pass, record, error)) {
+        return false;
     }
     int64_t bytes = record->memory.bytes, address = record->memory.address;
     if (bytes == 0 || writer->import->lanes.items[record->lane].key.kind != LANE_MEMORY) {
@@ -140,19 +144,20 @@ static bool write_event(void *context, const event_record *record, failure *erro
         write_row(writer, arena, record, bytes > 0 ? ARENA_ACTION_ALLOC : ARENA_ACTION_FREE,
                   address, bytes > 0 || address == CELL_NULL ? llabs(bytes) : CELL_NULL);
     }
-    return record->position % 4096 != 0 || import_progress(writer->import->job, 1, error);
+    return true;
 }
 
 bool write_memory_events(chrome_import *import, failure *error) {
     memory_writer writer = {.import = import};
-    bool ok = record_sorter_visit(&import->memory, find_older_block, &writer, error) &&
-              record_sorter_visit(&import->memory, write_event, &writer, error);
+    bool ok = record_sorter_drain(&import->memory, import->job, find_older_block, &writer, error) &&
+              record_sorter_drain(&writer.second_pass, import->job, write_event, &writer, error);
     for (size_t i = 0; i < writer.arenas.count; i++) {
         torch_arena *arena = &writer.arenas.items[i];
         array_free(&arena->older);
         map_free(&arena->addresses);
         map_free(&arena->live_by_size);
     }
+    record_sorter_free(&writer.second_pass);
     array_free(&writer.arenas);
     dictionary_free(&writer.keys);
     return ok;

@@ -1,77 +1,68 @@
 #include "analyzer/import/chrome/parser.h"
 
-typedef struct {
-    const char *text;
-    size_t length;
-    field_id field;
-} known_key;
-
-#define KEY(text, field)                                                                           \
-    { text, sizeof(text) - 1, field }
-
-static const known_key no_keys[] = {{0}};
-static const known_key header_keys[] = {
-    KEY("traceEvents", FIELD_EVENTS),
-    KEY("baseTimeNanoseconds", FIELD_BASE_TIME),
-    KEY("distributedInfo", FIELD_DISTRIBUTED),
-    KEY("host_name", FIELD_HOST),
+static const term no_keys[] = {{0}};
+static const term header_keys[] = {
+    TERM("traceEvents", FIELD_EVENTS),
+    TERM("baseTimeNanoseconds", FIELD_BASE_TIME),
+    TERM("distributedInfo", FIELD_DISTRIBUTED),
+    TERM("host_name", FIELD_HOST),
     {0},
 };
-static const known_key distributed_keys[] = {
-    KEY("rank", FIELD_RANK),
-    KEY("world_size", FIELD_WORLD_SIZE),
+static const term distributed_keys[] = {
+    TERM("rank", FIELD_RANK),
+    TERM("world_size", FIELD_WORLD_SIZE),
     {0},
 };
-static const known_key event_keys[] = {
-    KEY("ph", FIELD_PHASE),
-    KEY("cat", FIELD_CATEGORY),
-    KEY("name", FIELD_NAME),
-    KEY("pid", FIELD_PID),
-    KEY("tid", FIELD_TID),
-    KEY("ts", FIELD_TIME),
-    KEY("dur", FIELD_DURATION),
-    KEY("args", FIELD_ARGUMENTS),
-    KEY("id", FIELD_ID),
-    KEY("id2", FIELD_SCOPED_ID),
+static const term event_keys[] = {
+    TERM("ph", FIELD_PHASE),
+    TERM("cat", FIELD_CATEGORY),
+    TERM("name", FIELD_NAME),
+    TERM("pid", FIELD_PID),
+    TERM("tid", FIELD_TID),
+    TERM("ts", FIELD_TIME),
+    TERM("dur", FIELD_DURATION),
+    TERM("args", FIELD_ARGUMENTS),
+    TERM("id", FIELD_ID),
+    TERM("id2", FIELD_SCOPED_ID),
     {0},
 };
-static const known_key scoped_id_keys[] = {
-    KEY("local", FIELD_ID),
-    KEY("global", FIELD_GLOBAL_ID),
+static const term scoped_id_keys[] = {
+    TERM("local", FIELD_ID),
+    TERM("global", FIELD_GLOBAL_ID),
     {0},
 };
-static const known_key argument_keys[] = {
-    KEY("correlation", FIELD_CORRELATION),
-    KEY("device", FIELD_DEVICE),
-    KEY("stream", FIELD_STREAM),
-    KEY("grid", FIELD_GRID),
-    KEY("block", FIELD_BLOCK),
-    KEY("registers per thread", FIELD_REGISTERS),
-    KEY("shared memory", FIELD_SHARED_BYTES),
-    KEY("graph id", FIELD_GRAPH),
-    KEY("graph node id", FIELD_NODE),
-    KEY("bytes", FIELD_BYTES),
-    KEY("wait_on_stream", FIELD_EVENT_STREAM),
-    KEY("wait_on_cuda_event_record_corr_id", FIELD_EVENT_CORRELATION),
-    KEY("Bytes", FIELD_BYTES),
-    KEY("Addr", FIELD_ADDRESS),
-    KEY("Device Id", FIELD_DEVICE),
-    KEY("Device Type", FIELD_DEVICE_TYPE),
-    KEY("Total Allocated", FIELD_TOTAL_ALLOCATED),
-    KEY("Total Reserved", FIELD_TOTAL_RESERVED),
-    KEY("name", FIELD_LABEL),
-    KEY("Collective name", FIELD_COLLECTIVE),
-    KEY("Process Group Name", FIELD_COMMUNICATOR),
-    KEY("Seq", FIELD_SEQUENCE),
-    KEY("thread", FIELD_THREAD),
-    KEY("domain", FIELD_DOMAIN),
-    KEY("kind", FIELD_KIND),
-    KEY("run", FIELD_RUN),
-    KEY("depth", FIELD_DEPTH),
-    KEY("pageable", FIELD_PAGEABLE),
+static const term argument_keys[] = {
+    TERM("correlation", FIELD_CORRELATION),
+    TERM("device", FIELD_DEVICE),
+    TERM("stream", FIELD_STREAM),
+    TERM("grid", FIELD_GRID),
+    TERM("block", FIELD_BLOCK),
+    TERM("registers per thread", FIELD_REGISTERS),
+    TERM("shared memory", FIELD_SHARED_BYTES),
+    TERM("graph id", FIELD_GRAPH),
+    TERM("graph node id", FIELD_NODE),
+    TERM("bytes", FIELD_BYTES),
+    TERM("wait_on_stream", FIELD_EVENT_STREAM),
+    TERM("wait_on_cuda_event_record_corr_id", FIELD_EVENT_CORRELATION),
+    TERM("Bytes", FIELD_BYTES),
+    TERM("Addr", FIELD_ADDRESS),
+    TERM("Device Id", FIELD_DEVICE),
+    TERM("Device Type", FIELD_DEVICE_TYPE),
+    TERM("Total Allocated", FIELD_TOTAL_ALLOCATED),
+    TERM("Total Reserved", FIELD_TOTAL_RESERVED),
+    TERM("name", FIELD_LABEL),
+    TERM("Collective name", FIELD_COLLECTIVE),
+    TERM("Process Group Name", FIELD_COMMUNICATOR),
+    TERM("Seq", FIELD_SEQUENCE),
+    TERM("thread", FIELD_THREAD),
+    TERM("domain", FIELD_DOMAIN),
+    TERM("kind", FIELD_KIND),
+    TERM("run", FIELD_RUN),
+    TERM("depth", FIELD_DEPTH),
+    TERM("pageable", FIELD_PAGEABLE),
     {0},
 };
-static const known_key *const keys_by_scope[] = {
+static const term *const keys_by_scope[] = {
     [SCOPE_FILE] = no_keys,
     [SCOPE_HEADER] = header_keys,
     [SCOPE_DISTRIBUTED] = distributed_keys,
@@ -99,17 +90,11 @@ static bool may_be_counter(const field_set *event) {
 static int on_key(void *context, const unsigned char *bytes, size_t length) {
     event_parser *parser = context;
     json_scope scope = parser->scopes[parser->depth];
-    const known_key *key = keys_by_scope[scope];
-    while (key->text != NULL && (key->length != length || key->text[0] != (char)bytes[0] ||
-                                 memcmp(key->text, bytes, length) != 0)) {
-        key++;
-    }
+    text_view key = {(const char *)bytes, length};
     parser->saw_token = true;
-    parser->field = key->field;
+    parser->field = (field_id)term_meaning(keys_by_scope[scope], key, FIELD_NONE);
     parser->has_series_key = scope == SCOPE_ARGUMENTS && may_be_counter(&parser->event);
-    return !parser->has_series_key ||
-           keep_text(parser, &parser->event, (text_view){(const char *)bytes, length},
-                     &parser->series_key);
+    return !parser->has_series_key || keep_text(parser, &parser->event, key, &parser->series_key);
 }
 
 static bool keep_value(event_parser *parser, text_view text) {

@@ -1,21 +1,13 @@
-/* Puts any number of records in order of time, in bounded memory: sorted runs go to a nameless
- * temporary file and are merged as they are read back. All zero is empty.
+/* Puts any number of records in order of time, in bounded memory. All zero is empty.
  *
- *     record_sorter_add(&sorter, &item, &error);
- *     record_sorter_visit(&sorter, visit, context, &error);
+ *     record_sorter_add(&records, &item, &error);
+ *     record_sorter_drain(&records, job, visit, context, &error);
+ *     record_sorter_free(&records);
  */
 #ifndef WARPLOG_ANALYZER_IMPORT_CHROME_SORTER_H
 #define WARPLOG_ANALYZER_IMPORT_CHROME_SORTER_H
 
-#include "base/array.h"
-#include "base/failure.h"
-
-#include <stdint.h>
-#include <stdio.h>
-
-enum {
-    SORTER_RUN_RECORDS = 1 << 17
-};
+#include "analyzer/import/importer.h"
 
 /* An event, boiled down. Of two that start together the longer comes first, then the earlier in
  * the file. */
@@ -51,17 +43,17 @@ typedef struct {
 } event_record;
 
 typedef struct {
-    ARRAY(event_record) newest; /* always has the last that was added */
-    FILE *runs;
-    size_t run_count;
+    struct spill *pool;
+    struct sorter *sorted; /* NULL while there are no records */
+    event_record newest;   /* may be changed until the next is added */
 } record_sorter;
 
 typedef bool record_visitor(void *context, const event_record *record, failure *error);
 
-bool record_sorter_add(record_sorter *sorter, const event_record *record, failure *error);
-/* May be called more than once. Stops when `visit` fails. */
-bool record_sorter_visit(record_sorter *sorter, record_visitor *visit, void *context,
-                         failure *error);
-void record_sorter_free(record_sorter *sorter);
+bool record_sorter_add(record_sorter *records, const event_record *record, failure *error);
+/* Hands over each record once. Stops when `visit` or import_progress fails. */
+bool record_sorter_drain(record_sorter *records, import_job *job, record_visitor *visit,
+                         void *context, failure *error);
+void record_sorter_free(record_sorter *records);
 
 #endif

@@ -73,7 +73,7 @@ static bool seek_next_event(json_stream *stream, const unsigned char *bytes, siz
 
 static bool refuse(json_stream *stream, size_t position) {
     unsigned char *reason = yajl_get_error(stream->json, 0, NULL, 0);
-    const char *text = reason ? (const char *)reason : "";
+    const char *text = (const char *)reason;
     failure_set(stream->parser->error, 0, "%s is not valid JSON near byte %zu: %.*s",
                 stream->parser->path, position, (int)strcspn(text, "\n"), text);
     yajl_free_error(stream->json, reason);

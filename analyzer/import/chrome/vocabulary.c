@@ -2,15 +2,6 @@
 
 #include "store/gpu_records.h"
 
-typedef struct {
-    const char *text;
-    size_t length;
-    int meaning;
-} term;
-
-#define TERM(text, meaning)                                                                        \
-    { text, sizeof(text) - 1, meaning }
-
 static const term categories[] = {
     TERM("cpu_op", ACTIVITY_HOST),
     TERM("python_function", ACTIVITY_PYTHON),
@@ -64,15 +55,6 @@ static const term waits[] = {
     {0},
 };
 
-static int look_up(const term *terms, text_view text, int otherwise) {
-    for (; terms->text != NULL; terms++) {
-        if (terms->length == text.length && memcmp(terms->text, text.bytes, text.length) == 0) {
-            return terms->meaning;
-        }
-    }
-    return otherwise;
-}
-
 /* The profiler's own spans and marks are under these in place of a pid. */
 static bool is_profilers_own(const field_set *event) {
     text_view pid = field_text(event, FIELD_PID);
@@ -82,9 +64,9 @@ static bool is_profilers_own(const field_set *event) {
 
 activity_kind kineto_activity(const field_set *event) {
     text_view category = field_text(event, FIELD_CATEGORY);
-    int kind = look_up(categories, category, -1);
+    int kind = term_meaning(categories, category, -1);
     if (kind == ACTIVITY_KERNEL) {
-        return (activity_kind)look_up(disguised_kernels, field_text(event, FIELD_NAME), kind);
+        return (activity_kind)term_meaning(disguised_kernels, field_text(event, FIELD_NAME), kind);
     }
     if (kind >= 0) {
         return (activity_kind)kind;
@@ -100,7 +82,7 @@ activity_kind kineto_activity(const field_set *event) {
 const char *kineto_copy_name(text_view name) {
     const char *places = strstr(name.bytes, " (");
     text_view head = {name.bytes, places ? (size_t)(places - name.bytes) : name.length};
-    int kind = look_up(directions, head, COPY_UNKNOWN);
+    int kind = term_meaning(directions, head, COPY_UNKNOWN);
     return kind == COPY_UNKNOWN ? NULL : copy_name(kind);
 }
 
@@ -120,6 +102,6 @@ bool kineto_collective_joins_all(text_view name) {
 }
 
 int64_t kineto_wait_kind(text_view name) {
-    int kind = look_up(waits, name, -1);
+    int kind = term_meaning(waits, name, -1);
     return kind < 0 ? CELL_NULL : kind;
 }

@@ -76,16 +76,15 @@ static bool fail_without_nsys(const char *shown, failure *error) {
 }
 
 bool nsys_convert(const char *path, const char *shown, const scratch_folder *scratch,
-                  const char *output, import_job *job, failure *error) {
+                  char export[PATH_MAX], import_job *job, failure *error) {
     /* Through a link, nsys sees the ending that it insists on and has no reason to write beside the
      * user's file. */
     char target[PATH_MAX];
     char report[PATH_MAX];
-    char export[PATH_MAX];
     char log[PATH_MAX];
     if (!path_format(report, error, "%s/report.nsys-rep", scratch->path) ||
         !path_format(log, error, "%s/nsys.log", scratch->path) ||
-        !path_format(export, error, "%s", output)) {
+        !path_format(export, error, "%s/export.sqlite", scratch->path)) {
         return false;
     }
     if (realpath(path, target) == NULL || symlink(target, report) != 0) {
@@ -99,5 +98,5 @@ bool nsys_convert(const char *path, const char *shown, const scratch_folder *scr
     }
     int status = 0;
     return await_export(child, &status, job, error) &&
-           ((status == 0 && access(output, R_OK) == 0) || fail_export(shown, log, error));
+           ((status == 0 && access(export, R_OK) == 0) || fail_export(shown, log, error));
 }

@@ -89,7 +89,6 @@ static bool read_through_scratch(const char *path, bool is_report, store *trace,
     const char *plain = import_is_gzipped(job) ? unzipped : path;
     bool done = scratch_folder_create(&scratch, error) &&
                 path_format(unzipped, error, "%s/unzipped", scratch.path) &&
-                path_format(export, error, "%s/export.sqlite", scratch.path) &&
                 (plain == path || gunzip(path, unzipped, job, error)) &&
                 (!is_report || nsys_convert(plain, path, &scratch, export, job, error)) &&
                 read_database(is_report ? export : plain, path, trace, job, error);

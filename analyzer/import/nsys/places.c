@@ -27,7 +27,7 @@ int64_t nsys_process(nsys_reader *reader, int64_t global_id) {
     sqlite3_bind_int64(reader->note_process, 2, id);
     sqlite3_bind_int(reader->note_process, 3, reader->reading_gpu_work);
     if (sqlite3_step(reader->note_process) != SQLITE_DONE) {
-        nsys_fail_memory(reader);
+        nsys_fail_sqlite(reader);
     }
     sqlite3_reset(reader->note_process);
     return id;

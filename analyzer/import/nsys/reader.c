@@ -14,7 +14,7 @@ enum {
     STEPS_BETWEEN_CHECKS = 50000
 };
 
-static bool fail_sqlite(nsys_reader *reader) {
+bool nsys_fail_sqlite(nsys_reader *reader) {
     if (!reader->failed) {
         bool is_damaged = sqlite3_errcode(reader->database) == SQLITE_CORRUPT;
         failure_set(reader->error, 0, "cannot read %s: %s", reader->path,
@@ -39,12 +39,12 @@ void nsys_remember(nsys_reader *reader, map *table, int64_t key, int64_t value) 
 
 static bool prepare(nsys_reader *reader, const char *sql, sqlite3_stmt **statement) {
     return sqlite3_prepare_v2(reader->database, sql, -1, statement, NULL) == SQLITE_OK ||
-           fail_sqlite(reader);
+           nsys_fail_sqlite(reader);
 }
 
 static bool execute(nsys_reader *reader, const char *sql) {
     return sqlite3_exec(reader->database, sql, NULL, NULL, NULL) == SQLITE_OK ||
-           fail_sqlite(reader);
+           nsys_fail_sqlite(reader);
 }
 
 bool nsys_each_row(nsys_reader *reader, const char *query, nsys_row_handler *handle, void *state) {
@@ -56,7 +56,7 @@ bool nsys_each_row(nsys_reader *reader, const char *query, nsys_row_handler *han
             handle(reader, select, state);
         }
         if (status != SQLITE_DONE) {
-            fail_sqlite(reader);
+            nsys_fail_sqlite(reader);
         }
     }
     sqlite3_finalize(select);
@@ -97,21 +97,20 @@ static bool adapt_to_version(nsys_reader *reader) {
     return !reader->failed;
 }
 
+static void set_origin(nsys_reader *reader, sqlite3_stmt *row, void *state) {
+    (void)state;
+    reader->origin_unix_ns = sqlite3_column_int64(row, 0);
+}
+
 bool nsys_open(nsys_reader *reader, const char *export_path) {
     reader->database = foreign_database_open(export_path, reader->error);
     if (reader->database == NULL) {
         return false;
     }
     sqlite3_progress_handler(reader->database, STEPS_BETWEEN_CHECKS, check_progress, reader);
-    if (!execute(reader, "BEGIN") || !adapt_to_version(reader)) {
-        return false;
-    }
-    reader->origin_unix_ns = foreign_database_integer(
-        reader->database, "SELECT utcEpochNs FROM TARGET_INFO_SESSION_START_TIME", 0);
-    if (sqlite3_errcode(reader->database) == SQLITE_NOMEM) { /* and not just a missing table */
-        return fail_sqlite(reader);
-    }
-    return prepare(reader, "SELECT value FROM StringIds WHERE id = ?", &reader->find_string) &&
+    return execute(reader, "BEGIN") && adapt_to_version(reader) &&
+           nsys_each_row(reader, "origin.sql", set_origin, NULL) &&
+           prepare(reader, "SELECT value FROM StringIds WHERE id = ?", &reader->find_string) &&
            prepare(reader, "INSERT INTO seen_processes VALUES (?, ?, ?)", &reader->note_process);
 }
 
@@ -159,7 +158,7 @@ int64_t nsys_string_name(nsys_reader *reader, int64_t string_id) {
         store_problem(reader->trace, "names missing from the export", CELL_NULL, NULL, 1);
         name = store_name(reader->trace, "[unknown]");
     } else {
-        fail_sqlite(reader);
+        nsys_fail_sqlite(reader);
     }
     sqlite3_reset(reader->find_string);
     nsys_remember(reader, &reader->names, string_id, name);

@@ -36,6 +36,8 @@ void nsys_close(nsys_reader *reader);
 typedef void nsys_row_handler(nsys_reader *reader, sqlite3_stmt *row, void *state);
 /* `query` names a file in sql/. Returns false once the reader has failed. */
 bool nsys_each_row(nsys_reader *reader, const char *query, nsys_row_handler *handle, void *state);
+/* Returns false. */
+bool nsys_fail_sqlite(nsys_reader *reader);
 void nsys_fail_memory(nsys_reader *reader);
 /* Sets a key of one of the importer's maps. */
 void nsys_remember(nsys_reader *reader, map *table, int64_t key, int64_t value);
@@ -72,8 +74,9 @@ bool nsys_read_nvtx(nsys_reader *reader);
 bool nsys_read_memory(nsys_reader *reader);
 bool nsys_read_metrics(nsys_reader *reader);
 
-/* Has `nsys` export the report at `path`, which the user knows as `shown`, to `output`. */
+/* Has `nsys` export the report at `path`, which the user knows as `shown`, into `scratch`, and
+ * fills in the path of the `export`. */
 bool nsys_convert(const char *path, const char *shown, const scratch_folder *scratch,
-                  const char *output, import_job *job, failure *error);
+                  char export[PATH_MAX], import_job *job, failure *error);
 
 #endif

@@ -1,8 +1,6 @@
 /* From a pickle's dictionaries to a snapshot, for the layouts of PyTorch 1.13 and later. */
 #include "analyzer/import/snapshot/snapshot.h"
 
-#include "base/map.h"
-
 #include <string.h>
 
 #define VALUE_LIMIT (INT64_C(1) << 61)

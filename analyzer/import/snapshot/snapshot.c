@@ -13,7 +13,7 @@ static bool read_input(void *job, void *buffer, size_t capacity, size_t *length,
 }
 
 static bool write_trace(const snapshot *taken, store *trace, failure *error) {
-    snapshot_placement place = {store_add_process(trace, &PROCESS_ROW_EMPTY), 0, "pytorch", NULL};
+    snapshot_placement place = {store_add_process(trace, &PROCESS_ROW_EMPTY), 0, NULL};
     if (taken->first_unix_ns != CELL_NULL) {
         place.origin_unix_ns = taken->first_unix_ns;
         store_set_meta_integer(trace, "origin_unix_ns", taken->first_unix_ns);

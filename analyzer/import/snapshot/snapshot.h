@@ -2,8 +2,8 @@
  * part of the history that led there. Reading is apart from writing, so that a snapshot can also
  * join a trace that has its process and clock already:
  *
- *     snapshot taken = {0};
- *     snapshot_placement place = {process, origin_unix_ns, "pytorch"};
+ *     snapshot taken;
+ *     snapshot_placement place = {process, origin_unix_ns, NULL};
  *     bool ok = snapshot_read(&taken, path, source, context, &error) &&
  *               snapshot_write(&taken, trace, &place, &error);
  *     snapshot_free(&taken);
@@ -63,7 +63,6 @@ typedef struct {
 typedef struct {
     int64_t process;        /* an id in the trace */
     int64_t origin_unix_ns; /* the wall clock at the trace's time 0 */
-    const char *arena_name;
     map *sequences; /* by device, for a later snapshot that carries on the arena; may be NULL */
 } snapshot_placement;
 

@@ -208,7 +208,7 @@ static bool write_arena(arena_writer *writer) {
     const entry_list *history = &writer->device->history;
     arena_identity_row arena = {.process = writer->track.process,
                                 .device = writer->track.device,
-                                .name = store_name(writer->trace, writer->place->arena_name),
+                                .name = store_name(writer->trace, "pytorch"),
                                 .layout = ARENA_LAYOUT_CONTIGUOUS};
     writer->track.arena = store_arena(writer->trace, &arena);
     if (history->count > 0) {

@@ -3,13 +3,9 @@
 #include "store/writer.h"
 
 #include "store/scan.h"
+#include "store/virtual_table.h"
 
 #include <string.h>
-
-typedef struct {
-    sqlite3_vtab base;
-    const store *trace;
-} pending_table;
 
 typedef struct {
     sqlite3_vtab_cursor base;
@@ -26,19 +22,7 @@ static int pending_connect(sqlite3 *database, void *trace, int count, const char
         sqlite3_str_appendf(text, "%sc%d", column ? "," : "CREATE TABLE x(", column);
     }
     sqlite3_str_appendall(text, ")");
-    char *sql = sqlite3_str_finish(text);
-    int status = sql ? sqlite3_declare_vtab(database, sql) : SQLITE_NOMEM;
-    sqlite3_free(sql);
-    if (status != SQLITE_OK) {
-        return status;
-    }
-    pending_table *table = calloc(1, sizeof *table);
-    if (table == NULL) {
-        return SQLITE_NOMEM;
-    }
-    table->trace = trace;
-    *result = &table->base;
-    return SQLITE_OK;
+    return virtual_table_connect(database, text, trace, result);
 }
 
 static int pending_best_index(sqlite3_vtab *table, sqlite3_index_info *plan) {
@@ -46,28 +30,16 @@ static int pending_best_index(sqlite3_vtab *table, sqlite3_index_info *plan) {
     return SQLITE_OK;
 }
 
-static int pending_disconnect(sqlite3_vtab *table) {
-    free(table);
-    return SQLITE_OK;
-}
-
 static int pending_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
     (void)table;
-    pending_cursor *cursor = calloc(1, sizeof *cursor);
-    *result = (sqlite3_vtab_cursor *)cursor;
-    return cursor ? SQLITE_OK : SQLITE_NOMEM;
-}
-
-static int pending_close(sqlite3_vtab_cursor *cursor) {
-    free(cursor);
-    return SQLITE_OK;
+    return virtual_table_open(sizeof(pending_cursor), result);
 }
 
 static int pending_filter(sqlite3_vtab_cursor *base, int plan, const char *plan_text, int count,
                           sqlite3_value **arguments) {
     (void)plan, (void)plan_text, (void)count, (void)arguments;
     pending_cursor *cursor = (pending_cursor *)base;
-    const store *trace = ((pending_table *)base->pVtab)->trace;
+    const store *trace = virtual_table_context(base->pVtab);
     const row_batch *batch = &trace->batches[trace->flushing];
     cursor->table = &schema_tables[trace->flushing];
     cursor->columns = batch->columns;
@@ -102,9 +74,9 @@ bool batches_register(store *trace) {
     static const sqlite3_module module = {
         .xConnect = pending_connect,
         .xBestIndex = pending_best_index,
-        .xDisconnect = pending_disconnect,
+        .xDisconnect = virtual_table_disconnect,
         .xOpen = pending_open,
-        .xClose = pending_close,
+        .xClose = virtual_table_close,
         .xFilter = pending_filter,
         .xNext = pending_next,
         .xEof = pending_eof,

@@ -1,10 +1,7 @@
 /* Shows a relation to SQL. The table is eponymous, so it needs no change to any schema. */
 #include "analyzer/operators/workspace.h"
 
-typedef struct {
-    sqlite3_vtab base;
-    workspace_entry *entry;
-} relation_table;
+#include "store/virtual_table.h"
 
 typedef struct {
     sqlite3_vtab_cursor base;
@@ -19,7 +16,7 @@ static int connect_table(sqlite3 *database, void *context, int count, const char
     (void)count, (void)arguments, (void)message;
     static const char *const types[] = {
         [COLUMN_INTEGER] = "INTEGER", [COLUMN_REAL] = "REAL", [COLUMN_NAME] = "TEXT"};
-    workspace_entry *entry = context;
+    const workspace_entry *entry = context;
     sqlite3_str *text = sqlite3_str_new(database);
     sqlite3_str_appendall(text, "CREATE TABLE x(");
     for (int i = 0; i < entry->columns.count; i++) {
@@ -27,20 +24,11 @@ static int connect_table(sqlite3 *database, void *context, int count, const char
                             types[entry->columns.columns[i].role]);
     }
     sqlite3_str_appendall(text, "first_chunk HIDDEN, last_chunk HIDDEN)");
-    char *sql = sqlite3_str_finish(text);
-    int status = sql ? sqlite3_declare_vtab(database, sql) : SQLITE_NOMEM;
-    sqlite3_free(sql);
-    relation_table *table = status == SQLITE_OK ? calloc(1, sizeof *table) : NULL;
-    if (table == NULL) {
-        return status == SQLITE_OK ? SQLITE_NOMEM : status;
-    }
-    table->entry = entry;
-    *result = &table->base;
-    return SQLITE_OK;
+    return virtual_table_connect(database, text, context, result);
 }
 
 static int plan_scan(sqlite3_vtab *table, sqlite3_index_info *plan) {
-    const workspace_entry *entry = ((relation_table *)table)->entry;
+    const workspace_entry *entry = virtual_table_context(table);
     for (int i = 0; i < plan->nConstraint; i++) {
         int argument = plan->aConstraint[i].iColumn - entry->columns.count;
         if (argument >= 0 && plan->aConstraint[i].usable) {
@@ -54,27 +42,14 @@ static int plan_scan(sqlite3_vtab *table, sqlite3_index_info *plan) {
     return SQLITE_OK;
 }
 
-static int disconnect_table(sqlite3_vtab *table) {
-    free((relation_table *)table);
-    return SQLITE_OK;
-}
-
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
-    relation_cursor *cursor = calloc(1, sizeof *cursor);
-    if (cursor == NULL) {
-        return SQLITE_NOMEM;
-    }
-    workspace_entry *entry = ((relation_table *)table)->entry;
-    cursor->entry = entry;
-    cursor->reader.rows = &entry->rows;
-    *result = &cursor->base;
-    return SQLITE_OK;
+    (void)table;
+    return virtual_table_open(sizeof(relation_cursor), result);
 }
 
 static int close_cursor(sqlite3_vtab_cursor *base) {
     relation_reader_free(&((relation_cursor *)base)->reader);
-    free(base);
-    return SQLITE_OK;
+    return virtual_table_close(base);
 }
 
 static int refuse(relation_cursor *cursor, const char *reason) {
@@ -101,7 +76,10 @@ static int start_scan(sqlite3_vtab_cursor *base, int plan, const char *plan_text
                       sqlite3_value **arguments) {
     (void)plan, (void)plan_text;
     relation_cursor *cursor = (relation_cursor *)base;
+    workspace_entry *entry = virtual_table_context(base->pVtab);
     relation_reader_free(&cursor->reader);
+    cursor->entry = entry;
+    cursor->reader.rows = &entry->rows;
     cursor->reader.next_chunk = count == 2 ? (size_t)sqlite3_value_int64(arguments[0]) : 0;
     cursor->end_chunk = count == 2 ? (size_t)sqlite3_value_int64(arguments[1]) + 1 : SIZE_MAX;
     return next_row(base);
@@ -144,7 +122,7 @@ static int read_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
 const sqlite3_module relation_module = {
     .xConnect = connect_table,
     .xBestIndex = plan_scan,
-    .xDisconnect = disconnect_table,
+    .xDisconnect = virtual_table_disconnect,
     .xOpen = open_cursor,
     .xClose = close_cursor,
     .xFilter = start_scan,

@@ -1,6 +1,7 @@
 #include "analyzer/replay/tables.h"
 
 #include "analyzer/replay/figures.h"
+#include "store/virtual_table.h"
 
 static const char problems_view[] =
     "CREATE TEMP VIEW problems AS SELECT * FROM main.problems UNION ALL "
@@ -101,11 +102,6 @@ void replay_tables_offer(replay_tables *tables, const replay *run) {
 /* ---- The virtual tables ---- */
 
 typedef struct {
-    sqlite3_vtab base;
-    const table_binding *binding;
-} figure_vtab;
-
-typedef struct {
     sqlite3_vtab_cursor base;
     const figure_table *table;
     const char *rows;
@@ -126,21 +122,7 @@ static int connect_table(sqlite3 *database, void *context, int count, const char
         sqlite3_str_appendf(text, "%s %s%c", column->name, types[column->type],
                             column[1].name ? ',' : ')');
     }
-    char *declaration = sqlite3_str_finish(text);
-    int status = declaration ? sqlite3_declare_vtab(database, declaration) : SQLITE_NOMEM;
-    sqlite3_free(declaration);
-    figure_vtab *table = status == SQLITE_OK ? calloc(1, sizeof *table) : NULL;
-    if (table == NULL) {
-        return status == SQLITE_OK ? SQLITE_NOMEM : status;
-    }
-    table->binding = binding;
-    *made = &table->base;
-    return SQLITE_OK;
-}
-
-static int disconnect_table(sqlite3_vtab *table) {
-    free(table);
-    return SQLITE_OK;
+    return virtual_table_connect(database, text, context, made);
 }
 
 /* A high cost makes it the outer loop of a join, so that it is read once. */
@@ -152,25 +134,16 @@ static int plan(sqlite3_vtab *table, sqlite3_index_info *index) {
 }
 
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **made) {
-    figure_cursor *cursor = calloc(1, sizeof *cursor);
-    if (cursor == NULL) {
-        return SQLITE_NOMEM;
-    }
-    cursor->table = &figure_tables[((figure_vtab *)table)->binding->id];
-    *made = &cursor->base;
-    return SQLITE_OK;
-}
-
-static int close_cursor(sqlite3_vtab_cursor *cursor) {
-    free(cursor);
-    return SQLITE_OK;
+    (void)table;
+    return virtual_table_open(sizeof(figure_cursor), made);
 }
 
 static int rewind_cursor(sqlite3_vtab_cursor *base, int number, const char *text, int count,
                          sqlite3_value **values) {
     (void)number, (void)text, (void)count, (void)values;
     figure_cursor *cursor = (figure_cursor *)base;
-    const table_binding *binding = ((figure_vtab *)base->pVtab)->binding;
+    const table_binding *binding = virtual_table_context(base->pVtab);
+    cursor->table = &figure_tables[binding->id];
     failure error;
     const results *kept = results_for(binding->owner, cursor->table->needs_fragmentation, &error);
     if (kept == NULL) {
@@ -225,9 +198,9 @@ static int read_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
 
 static const sqlite3_module figure_module = {.xConnect = connect_table,
                                              .xBestIndex = plan,
-                                             .xDisconnect = disconnect_table,
+                                             .xDisconnect = virtual_table_disconnect,
                                              .xOpen = open_cursor,
-                                             .xClose = close_cursor,
+                                             .xClose = virtual_table_close,
                                              .xFilter = rewind_cursor,
                                              .xNext = next_row,
                                              .xEof = at_end,

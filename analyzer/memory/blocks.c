@@ -144,7 +144,7 @@ static bool lend(const arena_state *parent, span range, map *lent) {
             return false;
         }
         uint64_t shared = span_bytes(span_within(arena_block_room(parent, entry), range));
-        *bytes = saturating_sum(*bytes, (int64_t)shared);
+        *bytes = add_clamped(*bytes, (int64_t)shared);
     }
     return true;
 }

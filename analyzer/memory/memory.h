@@ -11,8 +11,7 @@ typedef ARRAY(int64_t) number_list;
 /* The fields of a script's request. Each function reads those that it takes. */
 typedef struct {
     trace *opened;
-    map arenas; /* the ids to keep to, if `has_arenas`; for memory_blocks, to a place in `moments`
-                 */
+    map arenas; /* the ids to keep to, if `has_arenas`, each to its place in `moments` */
     bool has_arenas, fragmentation, lent;
     ARRAY(number_list) moments;
     int64_t slices, bands;

@@ -1,5 +1,7 @@
 #include "analyzer/memory/policies.h"
 
+#include "analyzer/operators/relation.h"
+
 bool policy_start(policy *self, policy_kind kind, uint64_t limit) {
     *self = (policy){.kind = kind, .limit = limit, .holes.keeps_sizes = kind != POLICY_FIRST_FIT};
     self->top = kind == POLICY_BUDDY ? 4 * POLICY_LARGEST : 0;
@@ -96,7 +98,7 @@ static bool compact(policy *self) {
             return false;
         }
         self->top += moved.value;
-        self->moved_bytes = saturating_sum(self->moved_bytes, (int64_t)moved.value);
+        self->moved_bytes = add_clamped(self->moved_bytes, (int64_t)moved.value);
         self->moved_blocks++;
     }
 }

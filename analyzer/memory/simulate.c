@@ -24,9 +24,8 @@ typedef struct {
 } candidate;
 
 typedef struct {
-    bool is_chosen;
+    bool is_chosen, has_placed_block;
     int64_t peak_bytes, peak_capacity, most_segments, moved_bytes, cycles, requests;
-    span used;         /* the addresses of all blocks so far */
     uint64_t furthest; /* from the start of a block's segment to the block's end */
     failed_request failed;
     int64_t capacity;
@@ -62,7 +61,7 @@ static bool measure_room(void *context, const arena_state *arena, span room, int
     subject *own = subject_of(context, arena);
     if (own != NULL && change > 0) {
         const arena_segment *segment = arena_first_segment(arena, room.start);
-        own->used = (span){lower(own->used.start, room.start), higher(own->used.end, room.end)};
+        own->has_placed_block = true;
         own->furthest =
             higher(own->furthest, segment ? span_bytes((span){segment->start, room.end}) : 0);
     }
@@ -72,7 +71,7 @@ static bool measure_room(void *context, const arena_state *arena, span room, int
 static bool measure_move(void *context, const arena_state *arena, const arena_block *block) {
     subject *own = subject_of(context, arena);
     if (own != NULL) {
-        own->moved_bytes = saturating_sum(own->moved_bytes, block->bytes);
+        own->moved_bytes = add_clamped(own->moved_bytes, block->bytes);
     }
     return true;
 }
@@ -94,7 +93,7 @@ static bool measure_event(void *context, const arena_state *arena, const arena_r
 
 static int64_t real_high_water(const subject *own, const arena_state *arena) {
     if (arena->identity.layout != ARENA_LAYOUT_CONTIGUOUS || own->most_segments > 1 ||
-        span_bytes(own->used) == 0) {
+        !own->has_placed_block) {
         return own->peak_capacity;
     }
     return own->most_segments == 1 ? (int64_t)lower(own->furthest, INT64_MAX) : CELL_NULL;
@@ -140,9 +139,12 @@ static bool offer(subject *own, candidate *tried, const arena_state *arena,
 
 static bool simulate_event(void *context, const arena_state *arena, const arena_row *event) {
     subject *own = is_request(event) ? subject_of(context, arena) : NULL;
+    if (own == NULL) {
+        return true;
+    }
+    own->requests++;
     bool done = true;
-    for (policy_kind kind = 0; done && own != NULL && kind < POLICY_COUNT; kind++) {
-        own->requests += kind == 0;
+    for (policy_kind kind = 0; done && kind < POLICY_COUNT; kind++) {
         done = offer(own, &own->candidates[kind], arena, event);
     }
     return done;
@@ -199,7 +201,6 @@ const char *memory_simulate(const memory_request *request, failure *error) {
         self.subjects[index] = (subject){
             .is_chosen = memory_chooses(request, &self.mine.run.arenas.items[index].state),
             .peak_capacity = CELL_NULL,
-            .used = {UINT64_MAX, 0},
             .failed = NONE_FAILED};
     }
     done = done && walk_finish(&self.mine, error);

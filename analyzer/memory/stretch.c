@@ -15,7 +15,7 @@ static void search_segment(const arena_state *arena, span segment, uint64_t byte
     while (span_bytes((span){tried.address, segment.end}) >= bytes) {
         for (; next != NULL && next->key < tried.address + bytes; next = ordered_next(&entering)) {
             tried.blocks++;
-            tried.bytes = saturating_sum(tried.bytes, bytes_of(next));
+            tried.bytes = add_clamped(tried.bytes, bytes_of(next));
         }
         if (!best->exists || tried.blocks < best->blocks ||
             (tried.blocks == best->blocks && tried.bytes < best->bytes)) {

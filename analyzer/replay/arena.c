@@ -1,6 +1,8 @@
 /* What each event does to an arena, and the figures that are kept on the way. */
 #include "analyzer/replay/parts.h"
 
+#include "analyzer/operators/relation.h"
+
 const char *const arena_problem_names[ARENA_PROBLEM_COUNT] = {
     [ARENA_LOST_EVENTS] = "missing arena events",
     [ARENA_UNKNOWN_BLOCK] = "frees or moves of an unknown address",
@@ -58,7 +60,7 @@ static int64_t checked_bytes(arena_state *arena, int64_t total) {
 
 static void count_allocation(arena_figures *figures, const arena_row *event, int64_t bytes) {
     figures->allocations++;
-    figures->allocated_bytes = saturating_sum(figures->allocated_bytes, bytes);
+    figures->allocated_bytes = add_clamped(figures->allocated_bytes, bytes);
     raise_to(&figures->largest_allocation, bytes);
     raise_to(&figures->last_allocation_ns, event->start_ns);
     if (event->start_ns != CELL_NULL && (figures->first_allocation_ns == CELL_NULL ||
@@ -67,7 +69,7 @@ static void count_allocation(arena_figures *figures, const arena_row *event, int
     }
     if (event->detail >= 0 && event->detail <= bytes) {
         raise_to(&figures->padding_bytes, 0);
-        figures->padding_bytes = saturating_sum(figures->padding_bytes, bytes - event->detail);
+        figures->padding_bytes = add_clamped(figures->padding_bytes, bytes - event->detail);
     }
 }
 
@@ -188,7 +190,7 @@ static void check_sequence(arena_state *arena, const arena_row *event, arena_tim
             figures->unreliable_ns = event->start_ns == CELL_NULL ? 0 : event->start_ns;
         }
     }
-    arena->next_sequence = saturating_sum(event->sequence, 1);
+    arena->next_sequence = add_clamped(event->sequence, 1);
 }
 
 static bool changes_capacity(int64_t action) {

@@ -1,5 +1,5 @@
 /* One arena's state, and the figures that follow from applying its events in order.
- * docs/memory.md says how each event is read. Figures that were not measured are CELL_NULL or NaN.
+ * docs/replay.md says how each event is read. Figures that were not measured are CELL_NULL or NaN.
  *
  *     arena_state arena;
  *     arena_init(&arena, &identity, &options);

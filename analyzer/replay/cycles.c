@@ -1,6 +1,8 @@
 /* Defrag cycles: what each moved, and what it won. */
 #include "analyzer/replay/parts.h"
 
+#include "analyzer/operators/relation.h"
+
 bool cycles_end(arena_state *arena, const arena_row *end) {
     if (!arena->in_cycle) {
         return end == NULL || note_unknown(arena, ARENA_OUTSIDE_CYCLE);
@@ -50,7 +52,7 @@ bool cycles_move(arena_state *arena) {
         return note_unknown(arena, ARENA_OUTSIDE_CYCLE);
     }
     if (moved != NULL) {
-        arena->cycle.bytes_moved = saturating_sum(arena->cycle.bytes_moved, moved->bytes);
+        arena->cycle.bytes_moved = add_clamped(arena->cycle.bytes_moved, moved->bytes);
         arena->cycle.objects_moved++;
     }
     return true;

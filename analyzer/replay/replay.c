@@ -95,14 +95,14 @@ static bool scan(feed *self, const char *columns, int width, const char *from,
 }
 
 bool replay_load(replay *run, trace *opened, failure *error) {
-    feed *self = &(feed){.run = run, .opened = opened};
+    feed self = {.run = run, .opened = opened};
     run->window = trace_window(opened);
     run->window_end_ns = window_bounds(run->window).end_ns;
     (void)fail_memory(error); /* unless something says otherwise */
-    return scan(self, "id, process, device, name, layout, partial", 6, "main.arena_identity_rows",
+    return scan(&self, "id, process, device, name, layout, partial", 6, "main.arena_identity_rows",
                 add_arenas, error) &&
-           (self->run->arenas.count == 0 ||
-            scan(self, "id, process, thread, arena", 4, "main.track_rows WHERE arena NOT NULL",
+           (run->arenas.count == 0 ||
+            scan(&self, "id, process, thread, arena", 4, "main.track_rows WHERE arena NOT NULL",
                  add_tracks, error));
 }
 
@@ -197,18 +197,16 @@ static void start_again(replay *run) {
 }
 
 bool replay_run(replay *run, trace *opened, failure *error) {
-    feed self = {.run = run, .opened = opened, .needs_sort = run->restart == NULL};
+    feed self = {.run = run, .opened = opened};
     bool done = replay_load(run, opened, error);
     if (!done || run->arenas.count == 0) {
         return done;
     }
-    if (!self.needs_sort) {
-        done = replay_as_stored(&self, error);
-        if (self.needs_sort) {
-            start_again(run);
-        }
+    done = replay_as_stored(&self, error);
+    if (done && self.needs_sort) {
+        start_again(run);
+        done = replay_sorted(&self, error);
     }
-    done = done && (!self.needs_sort || replay_sorted(&self, error));
     return done && replay_finish(run);
 }
 

@@ -28,8 +28,7 @@ typedef struct {
     /* A hook that stops the replay fills in the failure; otherwise it reads "out of memory". */
     arena_options options;
     /* Rows are replayed as they are stored, unless they prove too far out of order. Then this tells
-     * the hooks to forget what they saw, and replay starts again on sorted rows. If it is NULL, the
-     * rows are sorted from the start. */
+     * the hooks to forget what they saw, and replay starts again on sorted rows. */
     void (*restart)(void *context);
     /* If set, it gets each event in its arena's order, and none is applied. */
     bool (*divert)(void *context, size_t arena_index, const arena_row *event);

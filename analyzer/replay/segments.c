@@ -3,11 +3,10 @@
 #include "analyzer/replay/parts.h"
 
 static bool count_hole(arena_state *arena, arena_segment *segment, span hole, int change) {
-    hole = (span){higher(hole.start, segment->start), lower(hole.end, segment->end)};
-    if (hole.start >= hole.end) {
+    uint64_t size = span_bytes(span_within(hole, (span){segment->start, segment->end}));
+    if (size == 0) {
         return true;
     }
-    uint64_t size = hole.end - hole.start;
     /* Unsigned, since a hole and its parts are briefly counted together. */
     segment->free_bytes = (int64_t)((uint64_t)segment->free_bytes + (uint64_t)change * size);
     arena->free_bytes = (int64_t)((uint64_t)arena->free_bytes + (uint64_t)change * size);

@@ -1,4 +1,4 @@
-/* Ranges of addresses, and arithmetic on sizes that can't overflow. */
+/* Ranges of addresses, with arithmetic that can't overflow. */
 #ifndef WARPLOG_ANALYZER_REPLAY_SPAN_H
 #define WARPLOG_ANALYZER_REPLAY_SPAN_H
 
@@ -18,10 +18,6 @@ static inline uint64_t higher(uint64_t one, uint64_t other) {
 
 static inline span span_of(uint64_t start, int64_t bytes) {
     return (span){start, start + lower((uint64_t)bytes, UINT64_MAX - start)};
-}
-
-static inline int64_t saturating_sum(int64_t total, int64_t more) {
-    return more > INT64_MAX - total ? INT64_MAX : total + more;
 }
 
 static inline void raise_to(int64_t *highest, int64_t value) {

@@ -1,5 +1,5 @@
 /* Replay's figures as SQL tables: arena_figures, free_space_figures, cycle_figures and
- * arena_problems (docs/memory.md). The first read replays the trace, and later reads share the
+ * arena_problems (docs/replay.md). The first read replays the trace, and later reads share the
  * result; only the second and third table pay for free regions. */
 #ifndef WARPLOG_ANALYZER_REPLAY_TABLES_H
 #define WARPLOG_ANALYZER_REPLAY_TABLES_H

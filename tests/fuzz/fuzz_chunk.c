@@ -14,12 +14,6 @@ enum {
 static chunk_encoder *encoder;
 static chunk_decoder *decoder;
 
-static void require(bool holds) {
-    if (!holds) {
-        abort();
-    }
-}
-
 static chunk_body encode(const chunk_column *columns, size_t count, size_t width) {
     encoder = encoder ? encoder : chunk_encoder_create();
     chunk_body body = {0};

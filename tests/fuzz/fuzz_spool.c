@@ -11,12 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static void require(bool holds) {
-    if (!holds) {
-        abort();
-    }
-}
-
 static collector *running;
 static uint32_t inputs;
 

@@ -4,13 +4,6 @@
 #include "analyzer/trace/warnings.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-
-static void require(bool holds) {
-    if (!holds) {
-        abort();
-    }
-}
 
 /* The warnings replay its arenas. */
 static void finish_and_read(store *written) {

@@ -23,9 +23,7 @@ static ARRAY(input) seeds;
 /* With no room to spare, so that a sanitizer sees any read past the end. */
 static input copy_of(const void *bytes, size_t length, size_t spare) {
     input copy = {malloc(length + spare > 0 ? length + spare : 1), length};
-    if (copy.bytes == NULL) {
-        abort();
-    }
+    require(copy.bytes != NULL);
     memcpy(copy.bytes, bytes, length);
     return copy;
 }

@@ -1,5 +1,23 @@
 /* The arena sample keeps its own books, which the reports must agree with. */
-#include "tests/memory/programs.h"
+#include "tests/support/support.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Records the arena sample into t.db, and returns its own bookkeeping. */
+static const char *record_sample(const char *arguments, int status) {
+    need_program("warplog-sample-arena");
+    command_result result =
+        run_command("warplog record --force -o t.db -- warplog-sample-arena %s", arguments);
+    assert_int_equal(result.status, status);
+    return result.out;
+}
+
+static double booked(const char *books, const char *name) {
+    const char *line = strstr(books, format_text("%s ", name));
+    return line ? strtod(line + strlen(name), NULL) : (double)NAN;
+}
 
 static const char *const arena_columns[] = {"capacity",
                                             "total_allocations",

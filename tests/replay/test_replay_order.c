@@ -48,13 +48,13 @@ static void write_shuffled(int disorder) {
     builder_finish(builder);
 }
 
-static void check_order(size_t reorder_rows, bool can_restart, int restarts) {
+static void check_order(size_t reorder_rows, int restarts) {
     failure error;
     trace *opened = trace_open("t.db", &TRACE_NO_FILTERS, &error);
     assert_succeeds(opened, error);
     witness seen = {.latest = {-1, -1}};
     replay run = {.options = {.context = &seen, .after_event = see},
-                  .restart = can_restart ? forget : NULL,
+                  .restart = forget,
                   .reorder_rows = reorder_rows};
     assert_succeeds(replay_run(&run, opened, &error), error);
     assert_int_equal(seen.events, 2 * (EVENTS - 5));
@@ -68,18 +68,17 @@ static void check_order(size_t reorder_rows, bool can_restart, int restarts) {
 static void nearly_ordered_rows_need_no_sort(void **state) {
     (void)state;
     write_shuffled(1);
-    check_order(1, true, 0);
+    check_order(1, 0);
     write_shuffled(50);
-    check_order(0, true, 0);
-    check_order(128, true, 0);
+    check_order(0, 0);
+    check_order(128, 0);
 }
 
 static void other_rows_are_sorted(void **state) {
     (void)state;
     write_shuffled(EVENTS);
-    check_order(0, true, 0);
-    check_order(256, true, 1);
-    check_order(0, false, 0);
+    check_order(0, 0);
+    check_order(256, 1);
 }
 
 int main(void) {

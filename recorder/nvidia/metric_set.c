@@ -28,7 +28,7 @@ static const struct {
     {METRIC_L2_SECTORS, "lts__t_sectors.sum"},
 };
 
-static void release_configuration(metric_set *set) {
+void metric_set_release(metric_set *set) {
     if (set->host != NULL) {
         cupti.ProfilerHostDeinitialize(
             &PROFILER_ARGUMENTS(CUpti_Profiler_Host_Deinitialize_Params, .pHostObject = set->host));
@@ -36,11 +36,6 @@ static void release_configuration(metric_set *set) {
     free(set->image);
     set->host = NULL;
     set->image = NULL;
-}
-
-void metric_set_free(metric_set *set) {
-    release_configuration(set);
-    set->count = 0;
 }
 
 /* Whether the set's names are all known and fit in one pass. */
@@ -67,9 +62,10 @@ static bool make_image(metric_set *set) {
 
 static bool make_host(metric_set *set, const char *chip, const uint8_t *availability,
                       failure *error) {
-    CUpti_Profiler_Host_Initialize_Params host = PROFILER_ARGUMENTS(
-        CUpti_Profiler_Host_Initialize_Params, .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING,
-        .pChipName = chip, .pCounterAvailabilityImage = availability);
+    CUpti_Profiler_Host_Initialize_Params host =
+        GROWN_ARGUMENTS(CUpti_Profiler_Host_Initialize_Params, pHostObject,
+                        .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING, .pChipName = chip,
+                        .pCounterAvailabilityImage = availability);
     bool is_made =
         cupti_check(cupti.ProfilerHostInitialize(&host), "load this chip's metrics", error);
     set->host = is_made ? host.pHostObject : NULL;
@@ -92,7 +88,7 @@ bool metric_set_choose(metric_set *set, const char *chip, const uint8_t *availab
         if (!make_image(set)) {
             set->count--;
         }
-        release_configuration(set);
+        metric_set_release(set);
     }
     return make_host(set, chip, availability, error) &&
            ((set->count > 0 && make_image(set)) ||

@@ -28,10 +28,15 @@ typedef struct {
 
 /* The arguments of a profiler call, which start with their size. */
 #define PROFILER_ARGUMENTS(type, ...) ((type){.structSize = type##_STRUCT_SIZE, __VA_ARGS__})
+/* For one that has grown since 12.6, where it ended at `last`. CUPTI refuses a size from a later
+ * version, and the program's own may be older than this build's. */
+#define GROWN_ARGUMENTS(type, last, ...)                                                           \
+    ((type){.structSize = CUPTI_PROFILER_STRUCT_SIZE(type, last), __VA_ARGS__})
 
 bool metric_set_choose(metric_set *set, const char *chip, const uint8_t *availability,
                        failure *error);
 bool metric_set_has(const metric_set *set, metric wanted);
-void metric_set_free(metric_set *set);
+/* Frees the host object and the image, and keeps the names. */
+void metric_set_release(metric_set *set);
 
 #endif

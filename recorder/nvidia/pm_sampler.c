@@ -76,8 +76,8 @@ static bool configure(pm_sampler *sampler, int64_t interval_ns, failure *error) 
     /* These count the interval in cycles of a clock near 1 GHz. Samples carry their own times. */
     bool counts_cycles =
         strncmp(sampler->chip, "TU", 2) == 0 || strcmp(sampler->chip, "GA100") == 0;
-    CUpti_PmSampling_SetConfig_Params configuration = PROFILER_ARGUMENTS(
-        CUpti_PmSampling_SetConfig_Params, .pPmSamplingObject = sampler->session,
+    CUpti_PmSampling_SetConfig_Params configuration = GROWN_ARGUMENTS(
+        CUpti_PmSampling_SetConfig_Params, triggerMode, .pPmSamplingObject = sampler->session,
         .configSize = sampler->metrics.image_bytes, .pConfig = sampler->metrics.image,
         .hardwareBufferSize = HARDWARE_BUFFER_BYTES, .samplingInterval = (uint64_t)interval_ns,
         .triggerMode = counts_cycles ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL
@@ -203,7 +203,7 @@ void pm_sampler_close(pm_sampler *sampler) {
         cupti.PmSamplingDisable(&PROFILER_ARGUMENTS(CUpti_PmSampling_Disable_Params,
                                                     .pPmSamplingObject = sampler->session));
     }
-    metric_set_free(&sampler->metrics);
+    metric_set_release(&sampler->metrics);
     free(sampler->availability);
     free(sampler->samples);
     *sampler = (pm_sampler){0};

@@ -49,6 +49,7 @@ CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params *p
     CUpti_Profiler_Host_Initialize_Params without_image = *pParams;
     require_rule(strcmp((const char *)pParams->pCounterAvailabilityImage, "all") == 0,
                  "the device's counter availability is passed on");
+    require_rule(pParams->structSize == 48, "arguments have the size that CUPTI 12.6 accepts");
     without_image.pCounterAvailabilityImage = NULL;
     CUptiResult result = REAL(cuptiProfilerHostInitialize)(&without_image);
     pParams->pHostObject = without_image.pHostObject;
@@ -109,7 +110,7 @@ static void require_one_pass(const CUpti_PmSampling_Object *session) {
 }
 
 CUptiResult cuptiPmSamplingSetConfig(CUpti_PmSampling_SetConfig_Params *pParams) {
-    CHECK_SIZE(CUpti_PmSampling_SetConfig_Params);
+    require_rule(pParams->structSize == 60, "arguments have the size that CUPTI 12.6 accepts");
     require_rule(strcmp(chip(), "GA100") != 0 ||
                      pParams->triggerMode == CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL,
                  "a GA100 has no timed trigger");

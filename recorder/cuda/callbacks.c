@@ -53,6 +53,15 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource)
     }
 }
 
+/* CUPTI finalises itself now, which frees its sessions and the names in its records. */
+static void on_fatal_error(const CUpti_StateData *state) {
+    const char *message = state->notification.message;
+    failure_set(&capture.no_cupti, 0, "CUPTI stopped: %s", message ? message : "a fatal error");
+    capture.has_cupti = false;
+    atomic_store(&recording.traces_cuda, false);
+    report_problem(PROBLEM_NO_GPU_TRACE, capture.no_cupti.message, 1);
+}
+
 void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           const void *data) {
     (void)unused;
@@ -63,8 +72,7 @@ void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_Callb
     if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
         on_resource(id, data);
     } else if (domain == CUPTI_CB_DOMAIN_STATE) {
-        const char *message = ((const CUpti_StateData *)data)->notification.message;
-        report_problem(PROBLEM_NO_GPU_TRACE, message ? message : "CUPTI met a fatal error", 1);
+        on_fatal_error(data);
     } else {
         on_call(domain, id, data);
     }

@@ -30,7 +30,7 @@ typedef struct {
     capture_settings settings;
     capture_state *shared;
     CUpti_SubscriberHandle subscriber;
-    bool has_cupti;
+    _Atomic bool has_cupti; /* once false, CUPTI is left alone */
     failure no_cupti;
     _Atomic bool is_forked_child;
     _Atomic bool is_driver_ready;

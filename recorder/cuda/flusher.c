@@ -67,6 +67,9 @@ static void flush_regularly(void) {
     int64_t timeout_ns = capture.settings.hang_timeout_ns;
     clock_take_pair();
     buffer_survey held = flush(0);
+    if (!capture.has_cupti) { /* the flush met a fatal error */
+        return;
+    }
     buffers_stock();
     buffers_rescue();
     watch_for_rival(held, call_ns, DELIVERY_PATIENCE);

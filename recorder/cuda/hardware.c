@@ -88,14 +88,14 @@ static void open_counters(station *gpu) {
         failure_set(&gpu->no_counters, 0, "it needs `warplog record --counters`");
         return;
     }
-    gpu->no_counters = capture.no_cupti;
-    if (!capture.has_cupti ||
-        !pm_sampler_open(&gpu->counters, gpu->ordinal, capture.settings.counter_interval_ns,
-                         &gpu->no_counters)) {
-        report_problem(PROBLEM_NO_COUNTERS, gpu->no_counters.message, 1);
-    } else {
+    if (!capture.has_cupti) {
+        gpu->no_counters = capture.no_cupti;
+    } else if (pm_sampler_open(&gpu->counters, gpu->ordinal, capture.settings.counter_interval_ns,
+                               &gpu->no_counters)) {
         finish_before_loaded_libraries(); /* the metrics are evaluated by one just loaded */
+        return;
     }
+    report_problem(PROBLEM_NO_COUNTERS, gpu->no_counters.message, 1);
 }
 
 static warplog_hardware_sample new_sample(const station *gpu, const char *source, int64_t start_ns,
@@ -157,6 +157,9 @@ static void drain_counters(station *gpu, bool is_last) {
     report_problem("lost counter samples", "the GPU's buffer filled; raise --counter-interval",
                    gpu->counters.overflows);
     gpu->counters.overflows = 0;
+    if (is_last) {
+        pm_sampler_close(&gpu->counters);
+    }
 }
 
 static void record_level(const station *gpu, const char *name, double value) {
@@ -226,9 +229,10 @@ static void sample_all(bool is_last) {
         } else {
             gpu->is_measuring = false;
         }
-        drain_counters(gpu, is_last);
+        if (capture.has_cupti) {
+            drain_counters(gpu, is_last);
+        }
         if (is_last) {
-            pm_sampler_close(&gpu->counters);
             renew_lease(ordinal, &gpu->lease, 0);
         }
     }

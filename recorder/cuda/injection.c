@@ -85,9 +85,7 @@ static void after_fork_in_child(void) {
 }
 
 static void on_window_edge(void) {
-    if (capture.has_cupti) {
-        tracing_follow_window();
-    }
+    tracing_follow_window();
     wake_helpers();
 }
 
@@ -100,8 +98,9 @@ static void start(void) {
         return;
     }
     pthread_atfork(NULL, NULL, after_fork_in_child);
-    capture.has_cupti = cupti_load(on_callback, &capture.subscriber, error) && tracing_start(error);
-    if (!capture.has_cupti) {
+    capture.has_cupti = cupti_load(on_callback, &capture.subscriber, error);
+    if (!capture.has_cupti || !tracing_start(error)) {
+        capture.has_cupti = false;
         report_problem(error->code == EBUSY ? PROBLEM_RIVAL : PROBLEM_NO_GPU_TRACE, error->message,
                        1);
     }

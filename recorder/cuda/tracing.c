@@ -63,7 +63,8 @@ static void switch_timing(bool on) {
 /* A thread that finds another one switching leaves the rest to it, and so never waits. */
 void tracing_follow_window(void) {
     static atomic_flag is_switching = ATOMIC_FLAG_INIT;
-    while (capture_is_open(capture.shared, warplog_now()) != warplog_traces_cuda() &&
+    while (capture.has_cupti &&
+           capture_is_open(capture.shared, warplog_now()) != warplog_traces_cuda() &&
            !atomic_flag_test_and_set(&is_switching)) {
         bool is_open = capture_is_open(capture.shared, warplog_now());
         if (is_open != warplog_traces_cuda()) {

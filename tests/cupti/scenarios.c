@@ -255,6 +255,18 @@ void scenario_counted(void) {
     WAIT_UNTIL(machine.counter_decodes > 0);
 }
 
+/* With a buffer still out, and a GPU being sampled. */
+void scenario_fatal_error(void) {
+    start_cuda(1);
+    launch("delivered", 1000);
+    WAIT_UNTIL(machine.buffers_held == 0 && machine.power_readings >= 2);
+    launch_unfinished("withheld", 1000);
+    machine.cupti->call_back(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR,
+                             &(CUpti_StateData){.notification.message = "no memory"});
+    machine.has_met_fatal_error = true;
+    require_rule(!warplog_traces_cuda(), "the program is told to record its own calls");
+}
+
 static void do_a_bit(const char *name) {
     static uint64_t address;
     nvtxRangePushA(name);

@@ -129,6 +129,15 @@ static void without_cupti_the_rest_is_recorded(void **state) {
     assert_sql("t.db", SOURCES, "GPM\nNVML");
 }
 
+static void cupti_is_left_alone_after_a_fatal_error(void **state) {
+    (void)state;
+    need_counters();
+    record("--counters", "fatal_error");
+    assert_sql("t.db", KERNELS, "delivered|1000");
+    assert_sql("t.db", "SELECT kind, detail FROM problems",
+               "GPU work not recorded|CUPTI stopped: no memory");
+}
+
 static void another_injection_is_left_in_place(void **state) {
     (void)state;
     const char *show = "sh -c 'echo \"[$CUDA_INJECTION64_PATH]\" >&2'";
@@ -182,6 +191,7 @@ int main(void) {
         SCRATCH_TEST(counters_that_cannot_be_had_are_explained),
         SCRATCH_TEST(processes_agree_on_gpus_and_never_sample_one_twice),
         SCRATCH_TEST(without_cupti_the_rest_is_recorded),
+        SCRATCH_TEST(cupti_is_left_alone_after_a_fatal_error),
         SCRATCH_TEST(another_injection_is_left_in_place),
         SCRATCH_TEST(without_a_driver_one_line_says_so),
         SCRATCH_TEST(the_doctor_tries_everything),

@@ -233,6 +233,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag) {
                      !enabled[CUPTI_ACTIVITY_KIND_DRIVER] ||
                      (enabled[CUPTI_ACTIVITY_KIND_MEMCPY] && enabled[CUPTI_ACTIVITY_KIND_MEMSET]),
                  "copies and memsets are traced along with kernels");
+    require_rule(flag == 0 || !machine.has_met_fatal_error, "a finalised CUPTI is left alone");
     deliver(flag == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? is_any : is_finished);
     machine.forced_flushes += flag == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED;
     machine.flushes++;

@@ -212,6 +212,7 @@ cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Par
 }
 
 CUptiResult cuptiPmSamplingStop(CUpti_PmSampling_Stop_Params *pParams) {
+    require_rule(!machine.has_met_fatal_error, "a finalised CUPTI is left alone");
     require_rule(pParams->pPmSamplingObject->is_running, "only running sampling is stopped");
     require_one_pass(pParams->pPmSamplingObject);
     pParams->pPmSamplingObject->is_running = false;

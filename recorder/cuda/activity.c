@@ -87,7 +87,7 @@ static void decode_stream(const CUpti_ActivityStream *record) {
     int device = device_of_context(record->contextId);
     stream_row stream = {
         .stream = record->streamId,
-        .device = device >= 0 ? trace_device(device) : CELL_NULL,
+        .device = device_or_null(device),
         .priority = (int32_t)record->priority,
         .non_blocking = (record->flag & CUPTI_ACTIVITY_STREAM_CREATE_MASK) ==
                         CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING,

@@ -80,7 +80,7 @@ void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_Callb
 }
 
 static CUptiResult enable(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-    return cupti.EnableCallback(1, capture.subscriber, domain, id);
+    return cupti.EnableCallback(1, cupti.subscriber, domain, id);
 }
 
 bool callbacks_enable(failure *error) {

@@ -7,6 +7,10 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+enum {
+    NOTE_LIMIT = 1 << 16
+};
+
 static const struct {
     call_role role;
     const char *pattern;
@@ -99,20 +103,30 @@ int64_t full_correlation(uint32_t correlation) {
     return full;
 }
 
-/* By correlation: all of it in the high half, then whether it maps memory, then the thread. */
-static _Atomic uint64_t notes[1 << 16];
+/* By correlation, which fills the high half. The low half is whether the call maps memory and then
+ * its thread, or the name of its stack. */
+static _Atomic uint64_t notes[NOTE_LIMIT], stacks[NOTE_LIMIT];
 #define MAPPING_BIT (UINT32_C(1) << 31)
 
+static void write_note(_Atomic uint64_t *table, uint32_t correlation, uint32_t value) {
+    atomic_store(&table[correlation % NOTE_LIMIT], (uint64_t)correlation << 32 | value);
+}
+
 void call_take_note(uint32_t correlation, bool is_mapping) {
-    atomic_store(&notes[correlation % COUNT_OF(notes)],
-                 (uint64_t)correlation << 32 | (is_mapping ? MAPPING_BIT : 0) | (uint32_t)gettid());
+    write_note(notes, correlation, (is_mapping ? MAPPING_BIT : 0) | (uint32_t)gettid());
+}
+
+void call_note_stack(uint32_t correlation, warplog_name stack) {
+    write_note(stacks, correlation, stack);
 }
 
 call_note call_find_note(uint32_t correlation) {
-    uint64_t note = atomic_load(&notes[correlation % COUNT_OF(notes)]);
+    uint64_t note = atomic_load(&notes[correlation % NOTE_LIMIT]);
+    uint64_t stack = atomic_load(&stacks[correlation % NOTE_LIMIT]);
     int32_t lead = (int32_t)((uint32_t)(note >> 32) - correlation);
-    if (note == 0 || lead != 0) {
-        return (call_note){.thread = CELL_NULL, .is_forgotten = note != 0 && lead > 0};
-    }
-    return (call_note){.thread = (uint32_t)note & ~MAPPING_BIT, .is_mapping = note & MAPPING_BIT};
+    bool is_found = note != 0 && lead == 0;
+    return (call_note){.thread = is_found ? (int64_t)((uint32_t)note & ~MAPPING_BIT) : CELL_NULL,
+                       .stack = stack >> 32 == correlation ? (warplog_name)stack : 0,
+                       .is_mapping = is_found && (note & MAPPING_BIT),
+                       .is_forgotten = note != 0 && lead > 0};
 }

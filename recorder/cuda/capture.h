@@ -10,6 +10,7 @@
 #ifndef WARPLOG_RECORDER_CUDA_CAPTURE_H
 #define WARPLOG_RECORDER_CUDA_CAPTURE_H
 
+#include "base/map.h"
 #include "recorder/library/emit.h"
 #include "recorder/nvidia/libraries.h"
 
@@ -29,7 +30,6 @@ typedef struct {
 typedef struct {
     capture_settings settings;
     capture_state *shared;
-    CUpti_SubscriberHandle subscriber;
     _Atomic bool has_cupti; /* once false, CUPTI is left alone */
     failure no_cupti;
     _Atomic bool is_forked_child;
@@ -94,10 +94,12 @@ int64_t full_correlation(uint32_t correlation);
 /* What a callback knew of a call, for its activity records, which name no thread. */
 typedef struct {
     int64_t thread; /* CELL_NULL if there was no callback, or it is forgotten */
+    warplog_name stack;
     bool is_mapping, is_forgotten;
 } call_note;
 
 void call_take_note(uint32_t correlation, bool is_mapping);
+void call_note_stack(uint32_t correlation, warplog_name stack);
 call_note call_find_note(uint32_t correlation);
 
 /* ---- buffers.c ---- */
@@ -132,13 +134,15 @@ void clock_interval(uint64_t start, uint64_t end, int64_t *start_ns, int64_t *du
 
 /* Records the GPUs, and numbers them for the trace. False while the driver isn't ready. */
 bool devices_describe(void);
+/* In any other mode, calls on this thread could ruin another thread's graph capture. */
+void devices_relax_capture_mode(void);
 /* NULL unless it has been described and has a context. */
 const gpu_identity *device_in_use(int ordinal);
 void devices_add_context(CUcontext context);
 /* Needs the lock. WARPLOG_HOST if it is unknown. */
 int device_of_context(uint32_t context);
 
-/* ---- activity.c, waits.c, memory.c, graph_nodes.c. The decode_ functions need the lock. ---- */
+/* ---- activity.c, waits.c, memory*.c, graph_nodes.c. The decode_ functions need the lock. ---- */
 
 void decode_record(const CUpti_Activity *record);
 /* Whether a record that CUPTI still holds has times, and ended between then and now. Needs the
@@ -153,6 +157,18 @@ void decode_pool(const CUpti_ActivityMemoryPool2 *record);
 /* At the exit of a driver call. */
 void memory_after_call(CUpti_CallbackId id, const CUpti_CallbackData *call);
 void graph_node_changed(CUpti_CallbackId change, const CUpti_GraphData *graph);
+
+/* Out of memory, the key stays unknown. */
+static inline void remember(map *table, uint64_t key, int64_t value) {
+    int64_t *slot = key != (uint64_t)MAP_VACANT ? map_insert(table, (int64_t)key) : NULL;
+    if (slot != NULL) {
+        *slot = value;
+    }
+}
+
+static inline int64_t device_or_null(int ordinal) {
+    return ordinal >= 0 ? trace_device(ordinal) : CELL_NULL;
+}
 
 /* CUDA 13.2 changed "no stream" from all ones to 0. */
 static inline int64_t stream_or_null(uint32_t stream) {

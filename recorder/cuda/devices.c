@@ -1,7 +1,5 @@
 #include "recorder/cuda/capture.h"
 
-#include "base/map.h"
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -36,6 +34,10 @@ bool devices_describe(void) {
     return true;
 }
 
+void devices_relax_capture_mode(void) {
+    driver.ThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
+}
+
 const gpu_identity *device_in_use(int ordinal) {
     if (!is_described[ordinal]) {
         return NULL;
@@ -58,10 +60,7 @@ void devices_add_context(CUcontext context) {
     }
     has_context[ordinal] = true;
     pthread_mutex_lock(&capture.lock);
-    int64_t *device = map_insert(&context_devices, id);
-    if (device != NULL) {
-        *device = ordinal;
-    }
+    remember(&context_devices, id, ordinal);
     pthread_mutex_unlock(&capture.lock);
 }
 

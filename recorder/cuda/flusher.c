@@ -99,8 +99,7 @@ static bool meet_driver(void) {
     if ((capture.has_cupti && !capture.is_driver_ready) || !devices_describe()) {
         return false;
     }
-    /* In any other mode, calls on this thread could ruin another thread's graph capture. */
-    driver.ThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
+    devices_relax_capture_mode();
     sync_ring(&capture.sampler.doorbell);
     return true;
 }

@@ -2,8 +2,6 @@
  * notes them as each node is made, and the copies that run are traced back to that node. */
 #include "recorder/cuda/capture.h"
 
-#include "base/map.h"
-
 /* Of the copies that exist now. */
 static map origins;
 
@@ -17,10 +15,7 @@ static int64_t inherit_origin(int64_t copy, int64_t original) {
     pthread_mutex_lock(&capture.lock);
     const int64_t *known = map_find(&origins, original);
     int64_t origin = known ? *known : original;
-    int64_t *slot = map_insert(&origins, copy);
-    if (slot != NULL) {
-        *slot = origin;
-    }
+    remember(&origins, (uint64_t)copy, origin);
     pthread_mutex_unlock(&capture.lock);
     return origin;
 }

@@ -202,8 +202,7 @@ static station *open_station(int ordinal, const gpu_identity *identity) {
     station *gpu = NULL;
     if (renew_lease(ordinal, &lease, warplog_now() + LEASE_TIME) &&
         (gpu = calloc(1, sizeof *gpu))) {
-        driver.ThreadExchangeStreamCaptureMode(
-            &(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
+        devices_relax_capture_mode();
         gpu->ordinal = ordinal;
         gpu->lease = lease;
         gpu->has_meter = load_nvml_once(&gpu->no_meter) &&

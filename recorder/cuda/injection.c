@@ -98,7 +98,7 @@ static void start(void) {
         return;
     }
     pthread_atfork(NULL, NULL, after_fork_in_child);
-    capture.has_cupti = cupti_load(on_callback, &capture.subscriber, error);
+    capture.has_cupti = cupti_load(on_callback, error);
     if (!capture.has_cupti || !tracing_start(error)) {
         capture.has_cupti = false;
         report_problem(error->code == EBUSY ? PROBLEM_RIVAL : PROBLEM_NO_GPU_TRACE, error->message,

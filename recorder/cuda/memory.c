@@ -94,7 +94,7 @@ void decode_memory(const CUpti_ActivityMemory3 *record) {
                           CELL_NULL,
                           call.thread,
                           time_of(record->timestamp),
-                          allocation_stack(record->correlationId)};
+                          call.stack};
     bool is_local_pool = pool == CUPTI_ACTIVITY_MEMORY_POOL_TYPE_LOCAL;
     if (is_local_pool || pool == CUPTI_ACTIVITY_MEMORY_POOL_TYPE_IMPORTED) {
         where.family = is_local_pool ? LOCAL_POOL : "imported pool";

@@ -19,8 +19,6 @@ typedef struct {
     warplog_name stack;
 } memory_place;
 
-/* The stack of the call that made an allocation, or 0. */
-warplog_name allocation_stack(uint32_t correlation);
 /* Needs the lock. `tag` may be NULL. */
 void emit_memory(const memory_place *where, int64_t action, int64_t address, int64_t bytes,
                  const char *tag);

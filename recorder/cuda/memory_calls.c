@@ -1,26 +1,8 @@
 /* What only callbacks show of memory: failed allocations, and virtual memory. */
 #include "recorder/cuda/memory.h"
 
-#include "base/array.h"
-#include "base/map.h"
-
 static map handle_devices;                 /* of physical allocations that have not been released */
 static map mapping_sizes, mapping_devices; /* by address */
-
-/* By correlation: all of it in the high half, then the stack's name. */
-static _Atomic uint64_t stacks[1 << 16];
-
-warplog_name allocation_stack(uint32_t correlation) {
-    uint64_t note = atomic_load(&stacks[correlation % COUNT_OF(stacks)]);
-    return note >> 32 == correlation ? (warplog_name)note : 0;
-}
-
-static void remember(map *table, uint64_t key, int64_t value) {
-    int64_t *slot = key != (uint64_t)MAP_VACANT ? map_insert(table, (int64_t)key) : NULL;
-    if (slot != NULL) {
-        *slot = value;
-    }
-}
 
 static int64_t device_at(const CUmemAllocationProp *properties) {
     return properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE ? properties->location.id
@@ -114,8 +96,7 @@ void memory_after_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     bool has_failed = result == CUDA_ERROR_OUT_OF_MEMORY && allocates(id);
     warplog_name stack = allocates(id) || id == CUPTI_DRIVER_TRACE_CBID_cuMemMap ? stack_here() : 0;
     if (stack != 0) {
-        atomic_store(&stacks[call->correlationId % COUNT_OF(stacks)],
-                     (uint64_t)call->correlationId << 32 | stack);
+        call_note_stack(call->correlationId, stack);
     }
     if (!has_failed &&
         (result != CUDA_SUCCESS || call_role_of(CUPTI_CB_DOMAIN_DRIVER_API, id) != CALL_MAPPING)) {

@@ -38,7 +38,7 @@ static void emit_wait(const event_use *use) {
     spooled_wait wait = {use->row, CELL_NULL, CELL_NULL};
     if (use->row.kind <= WAIT_KIND_STREAM_FOR_EVENT && record->event == use->event &&
         record->correlation != 0 && record->correlation < use->row.correlation) {
-        wait.event_device = record->device >= 0 ? trace_device(record->device) : CELL_NULL;
+        wait.event_device = device_or_null(record->device);
         wait.event_stream = record->stream;
         wait.row.event_correlation = record->correlation;
     }

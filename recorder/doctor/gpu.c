@@ -41,18 +41,12 @@ static int examine_driver(void) {
     return count;
 }
 
-static void CUPTIAPI ignore_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                                     const void *data) {
-    (void)unused, (void)domain, (void)id, (void)data;
-}
-
 static bool examine_cupti(void) {
     failure finding = {.code = EBUSY};
-    CUpti_SubscriberHandle subscriber = NULL;
     const char *rival = program_rival_injection();
     if (rival != NULL) {
         snprintf(finding.message, sizeof finding.message, "CUDA_INJECTION64_PATH names %s", rival);
-    } else if (cupti_load(ignore_callback, &subscriber, &finding)) {
+    } else if (cupti_load(NULL, &finding)) {
         failure_set(&finding, 0, "through %s (API %u), or a program's own CUPTI", cupti.path,
                     cupti.version);
         print_finding(true, TRACING, finding.message);

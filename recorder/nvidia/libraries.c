@@ -73,7 +73,6 @@ static bool find_optional_calls(void *library) {
 
 typedef struct {
     CUpti_CallbackFunc callback;
-    CUpti_SubscriberHandle *subscriber;
     failure *error;
     bool is_subscribed;
 } search;
@@ -93,7 +92,7 @@ static bool try_cupti(search *state, const char *name, int flags) {
     }
     cupti.path = loaded->l_name;
     cupti.has_counters = find_optional_calls(library);
-    CUptiResult result = cupti.Subscribe(state->subscriber, state->callback, NULL);
+    CUptiResult result = cupti.Subscribe(&cupti.subscriber, state->callback, NULL);
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
         failure_set(error, 0, "another tool holds CUPTI, so no GPU work was recorded");
         error->code = EBUSY;
@@ -130,8 +129,13 @@ static void try_toolkits(search *state) {
     }
 }
 
-bool cupti_load(CUpti_CallbackFunc callback, CUpti_SubscriberHandle *subscriber, failure *error) {
-    search state = {callback, subscriber, error, false};
+static void CUPTIAPI ignore(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                            const void *data) {
+    (void)unused, (void)domain, (void)id, (void)data;
+}
+
+bool cupti_load(CUpti_CallbackFunc callback, failure *error) {
+    search state = {callback ? callback : ignore, error, false};
     const char *override = secure_getenv(OVERRIDE_VARIABLE);
     *error = (failure){0};
     /* The program's own copy comes first, since two in one process would fight over the driver. */

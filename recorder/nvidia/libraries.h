@@ -103,6 +103,7 @@ typedef struct {
 typedef struct {
     const char *path;
     uint32_t version;
+    CUpti_SubscriberHandle subscriber;
     bool has_counters;
     TRACING_CALLS(ENTRY_POINT)
     COUNTER_CALLS(ENTRY_POINT)
@@ -120,8 +121,8 @@ bool driver_load(failure *error);
 /* Also initialises it. */
 bool nvml_load(failure *error);
 /* Finds a CUPTI that works with this driver, which must have loaded, and subscribes. Fails with
- * EBUSY where another tool has, after which CUPTI must be left alone. */
-bool cupti_load(CUpti_CallbackFunc callback, CUpti_SubscriberHandle *subscriber, failure *error);
+ * EBUSY where another tool has, after which CUPTI must be left alone. `callback` may be NULL. */
+bool cupti_load(CUpti_CallbackFunc callback, failure *error);
 
 /* Whether it is a success. If not, the error names the action and CUPTI's reason. */
 bool cupti_check(CUptiResult result, const char *action, failure *error);

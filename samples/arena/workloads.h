@@ -6,9 +6,8 @@
 
 #define KIB ((uint64_t)1 << 10)
 #define MIB ((uint64_t)1 << 20)
-#define LARGEST_SIZE                                                                               \
-    ((uint64_t)1 << 50) /* of any request or option; keeps sums from overflowing                   \
-                         */
+/* Of any request or option, which keeps sums from overflowing. */
+#define LARGEST_SIZE ((uint64_t)1 << 50)
 
 /* ---- A model server: weights, a cache per session, and scratch memory per step ---- */
 

@@ -9,7 +9,7 @@ add_library(cuda_stand_in STATIC ${sources})
 target_include_directories(cuda_stand_in SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(cuda_stand_in PUBLIC warplog warplog_base Threads::Threads)
 
-add_executable(graph_scenarios graph_scenarios.c per_thread_stream.cpp)
+add_executable(graph_scenarios graph_scenarios.c per_thread_stream.cpp ../recorder/programs/scenario.c)
 target_link_libraries(graph_scenarios PRIVATE cuda_stand_in)
 
 set(sample ${PROJECT_SOURCE_DIR}/samples/cuda)

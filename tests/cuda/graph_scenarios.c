@@ -1,25 +1,15 @@
 /* graph_scenarios NAME uses <warplog_cuda.h> on the stand-in runtime, for test_cuda_graphs.c. */
 #include "stand_in/stand_in.h"
 
-#include <stdio.h>
+#include "base/clock.h"
+#include "tests/recorder/programs/scenario.h"
+
 #include <sys/wait.h>
 #include <warplog_cuda.h>
 
-#define EXPECT(condition) expect((condition), #condition)
+#define MICROSECOND (MILLISECOND / 1000)
 
 cudaError_t launch_on_own_stream(cudaGraphExec_t graph);
-
-enum {
-    MICROSECOND = 1000,
-    MILLISECOND = 1000000
-};
-
-static void expect(bool condition, const char *text) {
-    if (!condition) {
-        fprintf(stderr, "expected %s\n", text);
-        abort();
-    }
-}
 
 static cudaStream_t new_stream(void) {
     cudaStream_t stream = NULL;
@@ -88,21 +78,19 @@ static void running_at_close(void) {
     EXPECT(warplog_close() == 0);
 }
 
-static void *launch_beside_capture(void *unused) {
+static void launch_beside_capture(int thread) {
+    (void)thread;
     launch("beside", 3, 0, NULL);
-    return unused;
 }
 
 static void capture(void) {
     cudaStream_t stream = new_stream();
     cudaGraph_t graph = NULL;
-    pthread_t other;
     launch("before", 1, 2 * MILLISECOND, stream);
     EXPECT(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
     launch("captured", 1, 0, stream);
     warplog_cuda_poll();
-    EXPECT(pthread_create(&other, NULL, launch_beside_capture, NULL) == 0);
-    pthread_join(other, NULL);
+    on_threads(1, launch_beside_capture);
     EXPECT(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
 }
 
@@ -147,7 +135,8 @@ static void anchors(void) {
     }
 }
 
-static void *launch_on_both_devices(void *unused) {
+static void launch_on_both_devices(int thread) {
+    (void)thread;
     cudaStream_t streams[2];
     for (int device = 0; device < 2; device++) {
         EXPECT(cudaSetDevice(device) == cudaSuccess);
@@ -159,37 +148,15 @@ static void *launch_on_both_devices(void *unused) {
         EXPECT(launch_on_own_stream(stand_in_graph(62500)) == cudaSuccess);
     }
     synchronize(cudaStreamPerThread);
-    return unused;
 }
 
 static void threads(void) {
-    pthread_t workers[4];
-    for (int i = 0; i < 4; i++) {
-        EXPECT(pthread_create(&workers[i], NULL, launch_on_both_devices, NULL) == 0);
-    }
-    for (int i = 0; i < 4; i++) {
-        pthread_join(workers[i], NULL);
-    }
+    on_threads(4, launch_on_both_devices);
 }
 
-#define SCENARIO(function)                                                                         \
-    { #function, function }
-
-int main(int argc, char **argv) {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } scenarios[] = {
-        SCENARIO(basic),        SCENARIO(not_recording),   SCENARIO(full_pool),
-        SCENARIO(stuck_stream), SCENARIO(running_at_exit), SCENARIO(running_at_close),
-        SCENARIO(capture),      SCENARIO(errors),          SCENARIO(reset),
-        SCENARIO(anchors),      SCENARIO(threads),
-    };
-    for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
-        if (strcmp(argv[1], scenarios[i].name) == 0) {
-            scenarios[i].run();
-            return 0;
-        }
-    }
-    return 2;
-}
+const scenario scenarios[] = {
+    SCENARIO(basic),        SCENARIO(not_recording),   SCENARIO(full_pool),
+    SCENARIO(stuck_stream), SCENARIO(running_at_exit), SCENARIO(running_at_close),
+    SCENARIO(capture),      SCENARIO(errors),          SCENARIO(reset),
+    SCENARIO(anchors),      SCENARIO(threads),         {0},
+};

@@ -132,9 +132,7 @@ static void the_sample_agrees_with_its_reports(void **state) {
 static void the_sample_says_when_there_is_no_gpu(void **state) {
     (void)state;
     need_toolkit();
-    if (run_command("command -v warplog-sample-cuda").status != 0) {
-        skip();
-    }
+    need_program("warplog-sample-cuda");
     command_result result = run_command("CUDA_VISIBLE_DEVICES= warplog-sample-cuda");
     assert_int_equal(result.status, 77);
     assert_contains(result.err, "needs an NVIDIA GPU");

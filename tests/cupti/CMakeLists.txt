@@ -40,7 +40,8 @@ target_compile_definitions(stand_in_old_cupti PRIVATE WITHOUT_LATER_CALLS)
 file(MAKE_DIRECTORY ${stand_ins})
 file(CREATE_LINK ${real_folder}/libnvperf_host.so ${stand_ins}/libnvperf_host.so SYMBOLIC)
 
-add_executable(cupti_scenario program.c scenarios.c scenario_graphs.c scenario_memory.c)
+add_executable(cupti_scenario program.c scenarios.c scenario_graphs.c scenario_memory.c
+               ../recorder/programs/scenario.c)
 target_link_libraries(cupti_scenario PRIVATE stand_in_driver cuda_stand_in ${CMAKE_DL_LIBS})
 add_executable(cupti_replay program.c replay.c)
 target_link_libraries(cupti_replay PRIVATE stand_in_driver PkgConfig::sqlite)

@@ -43,9 +43,13 @@ void allocate(uint64_t address, uint64_t bytes);
 
 #define WAIT_UNTIL(condition)                                                                      \
     for (int64_t deadline = monotonic_ns() + 60 * SECOND; !(condition); sleep_ns(MILLISECOND))     \
-    require_rule(monotonic_ns() < deadline, "it comes true that " #condition)
+    rule(monotonic_ns() < deadline, "it comes true that " #condition)
 
 /* Returns once a flush has begun and ended. */
 void wait_for_flush(void);
+
+/* The scenarios that have a file of their own. */
+void graphs(void);
+void memory(void);
 
 #endif

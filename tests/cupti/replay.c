@@ -2,6 +2,8 @@
  * for each of its own. It is not linked to libwarplog. */
 #include "program.h"
 
+#include "base/array.h"
+
 #include <sqlite3.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,9 +17,8 @@ static const char RECORDS[] =
     "SELECT iif(name GLOB '*memset*', 'memset', 'transfer'), start_ns, start_ns + duration_ns, "
     "    correlation, device, stream, graph, node, name, bytes, 0 FROM copies WHERE process = ?1 "
     "UNION ALL "
-    "SELECT 'graph', start_ns, start_ns + duration_ns, correlation, device, stream, graph, 0, '', "
-    "0, 0 "
-    "    FROM graph_rows JOIN track_rows ON id = track WHERE process = ?1 UNION ALL "
+    "SELECT 'graph', start_ns, start_ns + duration_ns, correlation, device, stream, graph, 0, "
+    "    '', 0, 0 FROM graph_rows JOIN track_rows ON id = track WHERE process = ?1 UNION ALL "
     "SELECT 'call', start_ns, start_ns + duration_ns, correlation, thread, 0, 0, 0, name, 0, 0 "
     "    FROM api_calls WHERE process = ?1"
     ") ORDER BY (start_ns % 1000003) * 7919 % 10007";
@@ -36,7 +37,7 @@ static cuda_function find_function(const char *name) {
             return function;
         }
     }
-    require_rule(false, name);
+    rule(false, name);
     return function;
 }
 
@@ -57,7 +58,7 @@ static void feed(sqlite3_stmt *row, uint64_t origin) {
     case 'k': { /* CUPTI's names outlive their records */
         static const char *kept[1 << 16];
         static size_t kept_count;
-        require_rule(kept_count < sizeof kept / sizeof *kept, "the capture is small");
+        rule(kept_count < COUNT_OF(kept), "the capture is small");
         ADD(CUpti_ActivityKernel9, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, WORK_FIELDS,
             .graphNodeId = node, .name = kept[kept_count++] = strdup(name),
             .gridX = (int32_t)amount, .blockX = sqlite3_column_int(row, 10));
@@ -90,7 +91,7 @@ static sqlite3_stmt *prepare(const char *path, const char *sql) {
     sqlite3_stmt *statement = NULL;
     sqlite3_open_v2(path, &database, SQLITE_OPEN_READONLY, NULL);
     sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
-    require_rule(statement != NULL, sqlite3_errmsg(database));
+    rule(statement != NULL, sqlite3_errmsg(database));
     return statement;
 }
 
@@ -101,7 +102,7 @@ static void close_statement(sqlite3_stmt *statement) {
 }
 
 int main(int count, char **arguments) {
-    require_rule(count == 2, "there is one argument");
+    rule(count == 2, "there is one argument");
     /* Before the first pair of clock readings one offset holds, so intervals stay exact. */
     uint64_t origin = gpu_clock() - 3600 * SECOND;
     int64_t processes[8];

@@ -1,6 +1,6 @@
 /* A graph of two nodes that is captured inside ranges, cloned, instantiated and launched three
  * times through <warplog_cuda.h>, on the stand-in runtime of tests/cuda. */
-#include "scenarios.h"
+#include "program.h"
 
 #include "tests/cuda/stand_in/stand_in.h"
 
@@ -52,7 +52,7 @@ static void make_node(uint64_t graph, uint64_t index) {
     announce(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, &nodes[graph][index], NULL);
 }
 
-void scenario_graphs(void) {
+void graphs(void) {
     start_cuda(1);
     nvtxRangePushA("model");
     warplog_stage_begin(0, warplog_intern("block"));

@@ -1,4 +1,4 @@
-#include "scenarios.h"
+#include "program.h"
 
 #define ALLOCATION CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION
 #define RELEASE CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE
@@ -83,7 +83,7 @@ static void fail_to_allocate(void) {
     call_with(DRIVER(cuMemHostAlloc), &(cuMemHostAlloc_params){NULL, 4000, 0}, full);
 }
 
-void scenario_memory(void) {
+void memory(void) {
     start_cuda(2);
     WAIT_UNTIL(machine.flushes > 0);
     use_heap();

@@ -1,4 +1,7 @@
-#include "scenarios.h"
+/* The small CUDA programs that the tests record: `cupti_scenario NAME`. */
+#include "program.h"
+
+#include "tests/recorder/programs/scenario.h"
 
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
@@ -21,7 +24,7 @@ static void copy(uint8_t direction, uint8_t from, uint8_t to, uint64_t bytes) {
         .correlationId = call(RUNTIME(cudaMemcpyAsync_ptsz_v7000)));
 }
 
-void scenario_work(void) {
+static void work(void) {
     start_cuda(2);
     ADD(CUpti_ActivityStream, CUPTI_ACTIVITY_KIND_STREAM, 2, 9, (uint32_t)-3,
         CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING, call(RUNTIME(cudaStreamCreate_v3020)));
@@ -56,7 +59,7 @@ void scenario_work(void) {
                 1, 0, UINT32_MAX);
 }
 
-void scenario_bad_records(void) {
+static void bad_records(void) {
     static char reused_name[] = "first";
     last_correlation = UINT32_MAX - 1;
     start_cuda(1);
@@ -73,21 +76,19 @@ void scenario_bad_records(void) {
     machine.cupti->drop_records(12);
 }
 
-static void *record_event_twice(void *unused) {
+static void record_event_twice(int thread) {
+    (void)thread;
     launch_unfinished("holds this buffer back", 1000);
     for (uint32_t stream = 8; stream <= 9; stream++) {
         ADD(CUpti_ActivityCudaEvent, CUPTI_ACTIVITY_KIND_CUDA_EVENT,
             call(RUNTIME(cudaEventRecord_v3020)), 2, stream, .eventId = 5);
     }
-    return unused;
 }
 
 /* The wait is delivered before the records of its event, and along with a later one. */
-void scenario_event_waits(void) {
-    pthread_t other;
+static void event_waits(void) {
     start_cuda(2);
-    pthread_create(&other, NULL, record_event_twice, NULL);
-    pthread_join(other, NULL);
+    on_threads(1, record_event_twice);
     synchronize(RUNTIME(cudaStreamWaitEvent_v3020),
                 CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT, 1, STREAM, 5);
     ADD(CUpti_ActivityCudaEvent, CUPTI_ACTIVITY_KIND_CUDA_EVENT,
@@ -102,23 +103,16 @@ void scenario_event_waits(void) {
     machine.cupti->finish_work();
 }
 
-static void *launch_many(void *name) {
+static void launch_many(int thread) {
+    static const char *const names[] = {"a", "b", "c"};
     for (int i = 0; i < 10000; i++) {
-        launch(name, 10);
+        launch(names[thread], 10);
     }
-    return NULL;
 }
 
-void scenario_many_threads(void) {
-    static char names[][2] = {"a", "b", "c"};
-    pthread_t threads[3];
+static void many_threads(void) {
     start_cuda(1);
-    for (int i = 0; i < 3; i++) {
-        pthread_create(&threads[i], NULL, launch_many, names[i]);
-    }
-    for (int i = 0; i < 3; i++) {
-        pthread_join(threads[i], NULL);
-    }
+    on_threads(3, launch_many);
 }
 
 static void launch_in_range(const char *name) {
@@ -130,7 +124,7 @@ static void launch_in_range(const char *name) {
 }
 
 /* One buffer holds work from before and after the wall clock is set an hour forward. */
-void scenario_clock_step(void) {
+static void clock_step(void) {
     start_cuda(1);
     launch_in_range("before");
     machine.clock_step_ns = 3600 * SECOND;
@@ -140,7 +134,7 @@ void scenario_clock_step(void) {
     machine.cupti->finish_work();
 }
 
-void scenario_killed(void) {
+static void killed(void) {
     start_cuda(1);
     launch("delivered", 1000);
     allocate(4096, 512);
@@ -149,7 +143,7 @@ void scenario_killed(void) {
     raise(SIGKILL);
 }
 
-void scenario_hung(void) {
+static void hung(void) {
     start_cuda(1);
     launch_unfinished("hung", 1000);
     launch("finished", 2000);
@@ -159,7 +153,7 @@ void scenario_hung(void) {
 
 /* A kernel runs for longer than a buffer may stand still. Then it ends, or the program is killed.
  */
-void scenario_stalled(void) {
+static void stalled(void) {
     start_cuda(1);
     launch_unfinished("slow", 1000);
     launch("finished", 2000);
@@ -178,7 +172,7 @@ static void *finish_during_exit(void *unused) {
     return unused;
 }
 
-void scenario_running_at_exit(void) {
+static void running_at_exit(void) {
     pthread_t device;
     start_cuda(1);
     launch_unfinished("last", 1000);
@@ -194,7 +188,7 @@ int __lsan_is_turned_off(void) {
 }
 
 /* As a DataLoader's worker does, the child ends normally while the parent has buffers out. */
-void scenario_forks(void) {
+static void forks(void) {
     start_cuda(1);
     launch_unfinished("before", 1000);
     pid_t child = fork();
@@ -206,43 +200,40 @@ void scenario_forks(void) {
     }
     int status = 1;
     waitpid(child, &status, 0);
-    require_rule(status == 0, "the child ends well");
+    rule(status == 0, "the child ends well");
     machine.cupti->finish_work();
     launch("after", 1000);
 }
 
-void scenario_taken_over(void) {
+static void launch_as_theirs(int thread) {
+    (void)thread;
+    launch("theirs", 1000);
+    call(RUNTIME(cudaDeviceSynchronize_v3020));
+}
+
+static void taken_over(void) {
     start_cuda(1);
     launch("ours", 1000);
     WAIT_UNTIL(machine.buffers_held == 0);
     machine.cupti->take_buffers_over();
-    launch("theirs", 1000);
-    call(RUNTIME(cudaDeviceSynchronize_v3020));
-}
-
-static void *launch_as_theirs(void *unused) {
-    launch("theirs", 1000);
-    call(RUNTIME(cudaDeviceSynchronize_v3020));
-    return unused;
+    on_threads(1, launch_as_theirs);
 }
 
 /* A buffer of ours is still out. Ends once the other tool's buffers are no longer flushed. */
-void scenario_taken_over_while_busy(void) {
-    pthread_t other;
+static void taken_over_while_busy(void) {
     start_cuda(1);
     launch_unfinished("ours", 1000);
     wait_for_flush();
     machine.cupti->take_buffers_over();
-    pthread_create(&other, NULL, launch_as_theirs, NULL);
-    pthread_join(other, NULL);
+    on_threads(1, launch_as_theirs);
     for (int flushes = 0; flushes != machine.flushes; sleep_ns(400 * MILLISECOND)) {
         flushes = machine.flushes;
-        require_rule(flushes < 30, "another tool's buffers are soon left alone");
+        rule(flushes < 30, "another tool's buffers are soon left alone");
     }
 }
 
 /* Until the GPU has been sampled over a whole interval, or it is plain that it won't be. */
-void scenario_sampled(void) {
+static void sampled(void) {
     start_cuda(1);
     nvtxMarkA("running");
     launch("work", 1000);
@@ -250,13 +241,13 @@ void scenario_sampled(void) {
     WAIT_UNTIL(machine.power_readings >= 3 || monotonic_ns() > patience);
 }
 
-void scenario_counted(void) {
+static void counted(void) {
     start_cuda(1);
     WAIT_UNTIL(machine.counter_decodes > 0);
 }
 
 /* With a buffer still out, and a GPU being sampled. */
-void scenario_fatal_error(void) {
+static void fatal_error(void) {
     start_cuda(1);
     launch("delivered", 1000);
     WAIT_UNTIL(machine.buffers_held == 0 && machine.power_readings >= 2);
@@ -264,7 +255,7 @@ void scenario_fatal_error(void) {
     machine.cupti->call_back(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR,
                              &(CUpti_StateData){.notification.message = "no memory"});
     machine.has_met_fatal_error = true;
-    require_rule(!warplog_traces_cuda(), "the program is told to record its own calls");
+    rule(!warplog_traces_cuda(), "the program is told to record its own calls");
 }
 
 static void do_a_bit(const char *name) {
@@ -276,7 +267,7 @@ static void do_a_bit(const char *name) {
     nvtxRangePop();
 }
 
-void scenario_profiler_api(void) {
+static void profiler_api(void) {
     start_cuda(1);
     do_a_bit("before");
     for (int round = 0; round < 2; round++) {
@@ -289,7 +280,7 @@ void scenario_profiler_api(void) {
     }
 }
 
-void scenario_named_range(void) {
+static void named_range(void) {
     start_cuda(1);
     do_a_bit("before");
     nvtxRangePushA("wanted");
@@ -309,23 +300,22 @@ void scenario_named_range(void) {
 }
 
 /* For a window from 200 to 600 ms. */
-void scenario_delayed(void) {
+static void delayed(void) {
     start_cuda(1);
     for (int64_t now = 0; now < 700 * MILLISECOND || warplog_traces_cuda();
          sleep_ns(5 * MILLISECOND)) {
         now = warplog_now();
-
         do_a_bit("bit");
     }
     do_a_bit("after");
 }
 
-int main(int count, char **arguments) {
-#define RUN_SCENARIO(name)                                                                         \
-    if (count == 2 && strcmp(arguments[1], #name) == 0) {                                          \
-        scenario_##name();                                                                         \
-        return 0;                                                                                  \
-    }
-    SCENARIOS(RUN_SCENARIO)
-    return 2;
-}
+const scenario scenarios[] = {
+    SCENARIO(work),         SCENARIO(bad_records), SCENARIO(event_waits),
+    SCENARIO(many_threads), SCENARIO(clock_step),  SCENARIO(killed),
+    SCENARIO(hung),         SCENARIO(stalled),     SCENARIO(running_at_exit),
+    SCENARIO(forks),        SCENARIO(taken_over),  SCENARIO(taken_over_while_busy),
+    SCENARIO(sampled),      SCENARIO(counted),     SCENARIO(fatal_error),
+    SCENARIO(profiler_api), SCENARIO(named_range), SCENARIO(delayed),
+    SCENARIO(memory),       SCENARIO(graphs),      {0},
+};

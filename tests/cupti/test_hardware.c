@@ -2,6 +2,8 @@
  * stand-ins measure are at the top of stand_in/nvml.c and stand_in/cupti_counters.c. */
 #include "recording.h"
 
+#include "base/array.h"
+
 #include <string.h>
 
 #define FIGURES                                                                                    \
@@ -82,7 +84,7 @@ static void counters_that_cannot_be_had_are_explained(void **state) {
         {"STAND_IN_FAULTS=busy_counters", "another tool, such as DCGM"},
         {"WARPLOG_CUPTI=" STAND_INS "/libcupti_old.so", "CUDA 12.6 or later"},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_contains(record_with(cases[i][0], "--counters", "cupti_scenario sampled", 0),
                         cases[i][1]);
         assert_contains(query("t.db", GAPS), "simd_utilization|");

@@ -61,7 +61,7 @@ def check_times_against_events(gpu):
 
 
 def check_memory(gpu):
-    gpu.record(gpu.workload("memory"))
+    gpu.record(gpu.workload("use_every_kind_of_memory"))
     sizes = {"device heap": 3, "pinned memory": 5, "managed memory": 7, "memory pool 1": 9}
     for name, size in {**sizes, "mapped memory": 12}.items():
         found = gpu.rows(

@@ -57,10 +57,10 @@ class Gpu:
         return out
 
     def measure(self, command, status=0):
-        """Returns the JSON on the command's last line, or else all that it printed."""
+        """Returns the JSON on the command's last line, if there is any."""
         out = self.run(command, status)
         last = out.splitlines()[-1] if out else ""
-        return json.loads(last) if last.startswith("{") else out
+        return json.loads(last) if last.startswith("{") else None
 
     def record(self, command, *options, status=0):
         recorder = [self.warplog, "record", "-o", "t.db", "--force", *options, "--"]

@@ -14,11 +14,6 @@ enum {
 
 static _Atomic long kernels, kernels_without_times;
 
-static void CUPTIAPI ignore(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                            const void *data) {
-    (void)unused, (void)domain, (void)id, (void)data;
-}
-
 static void CUPTIAPI lend(uint8_t **bytes, size_t *size, size_t *record_limit) {
     *bytes = malloc(BUFFER_BYTES);
     *size = BUFFER_BYTES;
@@ -55,9 +50,8 @@ static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *byte
 
 static void start_cupti(size_t pool_limit, const CUpti_ActivityKind *kinds) {
     failure error;
-    CUpti_SubscriberHandle subscriber = NULL;
     bool is_ready =
-        driver_load(&error) && cupti_load(ignore, &subscriber, &error) &&
+        driver_load(&error) && cupti_load(NULL, &error) &&
         cupti_check(cupti.ActivitySetAttribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_POOL_LIMIT,
                                                &(size_t){sizeof pool_limit}, &pool_limit),
                     "limit its pool", &error) &&

@@ -92,7 +92,6 @@ static void window(void) {
     CHECK(cudaProfilerStop());
     launch_nothing(work_stream);
     synchronize();
-    puts("{}");
 }
 
 static void counters(void) {
@@ -114,7 +113,6 @@ static void counters(void) {
         }
         nvtxRangePop();
     }
-    puts("{}");
 }
 
 /* The driver is there by now, and is never linked. */
@@ -159,11 +157,6 @@ void use_every_kind_of_memory(void) {
     (void)cudaGetLastError();
 }
 
-static void memory(void) {
-    use_every_kind_of_memory();
-    puts("{}");
-}
-
 static double time_launches(int count, cudaGraphExec_t graph) {
     int64_t start = monotonic_ns();
     for (int i = 0; i < count; i++) {
@@ -187,7 +180,6 @@ static void launches(void) {
 
 static void exit_without_sync(void) {
     launch_spin(200 * MILLISECOND, work_stream);
-    puts("{}");
 }
 
 static void die_having_finished(int kernels) {
@@ -227,7 +219,7 @@ int main(int count, char **arguments) {
         WORKLOAD(timed),
         WORKLOAD(window),
         WORKLOAD(counters),
-        WORKLOAD(memory),
+        WORKLOAD(use_every_kind_of_memory),
         WORKLOAD(launches),
         WORKLOAD(exit_without_sync),
         WORKLOAD(killed),

@@ -1,4 +1,4 @@
-/* `gpu_workload NAME` runs one function below on a real GPU, and prints what it measured by itself
+/* `gpu_workload NAME` runs one function on a real GPU, and prints anything that it measured itself
  * as a line of JSON. It is not linked to libwarplog. */
 #ifndef WARPLOG_TESTS_GPU_WORKLOADS_H
 #define WARPLOG_TESTS_GPU_WORKLOADS_H

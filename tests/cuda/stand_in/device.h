@@ -2,6 +2,7 @@
 #ifndef WARPLOG_TESTS_CUDA_DEVICE_H
 #define WARPLOG_TESTS_CUDA_DEVICE_H
 
+#include "rule.h"
 #include "stand_in.h"
 
 #include <cuda.h>
@@ -46,7 +47,6 @@ extern int open_captures;
 int stand_in_lock(void);
 void stand_in_unlock(int *unused);
 
-void rule(bool kept, const char *text);
 /* Zeroed memory that stays reachable, as a context's resources do. */
 void *new_object(size_t bytes);
 CUstream new_stream(void);

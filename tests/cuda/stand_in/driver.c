@@ -1,5 +1,6 @@
 #include "device.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 
 #include <cudaTypedefs.h>
@@ -176,7 +177,7 @@ void *find_driver_call(const char *name) {
         ENTRY(cuThreadExchangeStreamCaptureMode, 10010, exchange_capture_mode),
     };
     void *address = NULL;
-    for (size_t i = 0; i < sizeof entries / sizeof *entries; i++) {
+    for (size_t i = 0; i < COUNT_OF(entries); i++) {
         if (strcmp(entries[i].name, name) == 0) {
             memcpy(&address, &entries[i].function, sizeof address);
         }

@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/clock.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,13 +32,6 @@ static unsigned long long last_id;
 static pid_t owner;
 
 /* ---- Shared with the driver ---- */
-
-void rule(bool kept, const char *text) {
-    if (!kept) {
-        fprintf(stderr, "broken CUDA rule: %s\n", text);
-        abort();
-    }
-}
 
 int stand_in_lock(void) {
     pthread_mutex_lock(&lock);

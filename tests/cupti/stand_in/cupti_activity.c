@@ -29,7 +29,7 @@ static _Atomic size_t drop_count;
 
 CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type) {
     enter_cupti();
-    require_rule(request == NULL, "the thread id type is set before buffers are registered");
+    rule(request == NULL, "the thread id type is set before buffers are registered");
     has_system_thread_ids = type == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM;
     return CUPTI_SUCCESS;
 }
@@ -37,12 +37,12 @@ CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type) {
 CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attr, size_t *valueSize,
                                       void *value) {
     enter_cupti();
-    require_rule(request == NULL, "attributes are set before buffers are registered");
-    require_rule(*valueSize == 1, "these attributes are one byte");
+    rule(request == NULL, "attributes are set before buffers are registered");
+    rule(*valueSize == 1, "these attributes are one byte");
     uint32_t version = 0;
     cuptiGetVersion(&version);
-    require_rule(attr != CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER || version > 24,
-                 "threads get buffers of their own only where flushing those is thread-safe");
+    rule(attr != CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER || version > 24,
+         "threads get buffers of their own only where flushing those is thread-safe");
     has_zeroed_buffers |=
         attr == CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER && *(uint8_t *)value;
     return CUPTI_SUCCESS;
@@ -51,8 +51,8 @@ CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attr, size_t *valu
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
                                            CUpti_BuffersCallbackCompleteFunc funcBufferCompleted) {
     enter_cupti();
-    require_rule(has_system_thread_ids, "thread ids are the system's");
-    require_rule(has_zeroed_buffers, "the program's thread is spared the zeroing of buffers");
+    rule(has_system_thread_ids, "thread ids are the system's");
+    rule(has_zeroed_buffers, "the program's thread is spared the zeroing of buffers");
     request = funcBufferRequested;
     complete = funcBufferCompleted;
     return CUPTI_SUCCESS;
@@ -60,8 +60,8 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
     enter_cupti();
-    require_rule(request != NULL, "buffers are registered before a kind is enabled");
-    require_rule(kind != CUPTI_ACTIVITY_KIND_KERNEL, "kernels are not serialised");
+    rule(request != NULL, "buffers are registered before a kind is enabled");
+    rule(kind != CUPTI_ACTIVITY_KIND_KERNEL, "kernels are not serialised");
     bool is_runtime = kind == CUPTI_ACTIVITY_KIND_RUNTIME;
     for (int id = 0; (is_runtime || kind == CUPTI_ACTIVITY_KIND_DRIVER) && id < ID_LIMIT; id++) {
         filtered[is_runtime][id] = false;
@@ -79,8 +79,8 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 #if !defined(WITHOUT_LATER_CALLS) && CUPTI_API_VERSION >= 24
 static CUptiResult filter(bool is_runtime, CUpti_CallbackId id, uint8_t enable) {
     enter_cupti();
-    require_rule(enabled[is_runtime ? CUPTI_ACTIVITY_KIND_RUNTIME : CUPTI_ACTIVITY_KIND_DRIVER],
-                 "calls are filtered after their kind is enabled");
+    rule(enabled[is_runtime ? CUPTI_ACTIVITY_KIND_RUNTIME : CUPTI_ACTIVITY_KIND_DRIVER],
+         "calls are filtered after their kind is enabled");
     filtered[is_runtime][id] = !enable;
     return CUPTI_SUCCESS;
 }
@@ -120,8 +120,8 @@ static size_t record_size(CUpti_ActivityKind kind) {
             probe[i] = kind;
         }
         for (int step = 0; step < 2; step++) {
-            require_rule(next_record((uint8_t *)probe, sizeof probe, &record) == 0,
-                         "the real CUPTI knows this kind");
+            rule(next_record((uint8_t *)probe, sizeof probe, &record) == 0,
+                 "the real CUPTI knows this kind");
         }
         sizes[kind] = (size_t)((uint8_t *)record - (uint8_t *)probe);
     }
@@ -134,11 +134,11 @@ static loan borrow(void) {
     ++*callback_depth();
     request(&lent.bytes, &lent.size, &record_limit);
     --*callback_depth();
-    require_rule(lent.bytes != NULL, "a buffer is never refused");
-    require_rule((uintptr_t)lent.bytes % 8 == 0, "a buffer is aligned to 8 bytes");
-    require_rule(lent.size >= 1000000 && lent.size <= 10 << 20, "a buffer is 1 to 10 MB");
-    require_rule(lent.bytes[0] == 0 && memcmp(lent.bytes, lent.bytes + 1, lent.size - 1) == 0,
-                 "a buffer is zeroed, as promised");
+    rule(lent.bytes != NULL, "a buffer is never refused");
+    rule((uintptr_t)lent.bytes % 8 == 0, "a buffer is aligned to 8 bytes");
+    rule(lent.size >= 1000000 && lent.size <= 10 << 20, "a buffer is 1 to 10 MB");
+    rule(lent.bytes[0] == 0 && memcmp(lent.bytes, lent.bytes + 1, lent.size - 1) == 0,
+         "a buffer is zeroed, as promised");
     machine.buffers_held++;
     return lent;
 }
@@ -198,7 +198,7 @@ void add_record(const void *record, size_t size, const void *times) {
         own = held->thread == thread ? held : own;
     }
     if (own == NULL) {
-        require_rule(array_push(&buffers, borrow()), "there is memory");
+        rule(array_push(&buffers, borrow()), "there is memory");
         own = &buffers.items[buffers.count - 1];
     }
     uint8_t *place = memcpy(own->bytes + own->used, record, size < room ? size : room);
@@ -207,7 +207,7 @@ void add_record(const void *record, size_t size, const void *times) {
         running_work work = {place + ((const uint8_t *)times - (const uint8_t *)record), {0}};
         memcpy(work.times, work.place, sizeof work.times);
         memset(work.place, 0, sizeof work.times);
-        require_rule(array_push(&own->running, work), "there is memory");
+        rule(array_push(&own->running, work), "there is memory");
     }
     pthread_mutex_unlock(&lock);
     if (has_filled) {
@@ -228,12 +228,11 @@ void finish_work(void) {
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
     enter_cupti();
-    require_rule(*callback_depth() == 0, "no flush is made in a callback");
-    require_rule(!enabled[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] ||
-                     !enabled[CUPTI_ACTIVITY_KIND_DRIVER] ||
-                     (enabled[CUPTI_ACTIVITY_KIND_MEMCPY] && enabled[CUPTI_ACTIVITY_KIND_MEMSET]),
-                 "copies and memsets are traced along with kernels");
-    require_rule(flag == 0 || !machine.has_met_fatal_error, "a finalised CUPTI is left alone");
+    rule(*callback_depth() == 0, "no flush is made in a callback");
+    rule(!enabled[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] || !enabled[CUPTI_ACTIVITY_KIND_DRIVER] ||
+             (enabled[CUPTI_ACTIVITY_KIND_MEMCPY] && enabled[CUPTI_ACTIVITY_KIND_MEMSET]),
+         "copies and memsets are traced along with kernels");
+    rule(flag == 0 || !machine.has_met_fatal_error, "a finalised CUPTI is left alone");
     deliver(flag == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? is_any : is_finished);
     machine.forced_flushes += flag == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED;
     machine.flushes++;

@@ -15,16 +15,16 @@ void (*real_function(const char *name))(void) {
         library = dlopen(other ? other : REAL_CUPTI, RTLD_LAZY);
     }
     void *address = library ? dlsym(library, name) : NULL;
-    require_rule(address != NULL, "a function is used only where this CUPTI has it");
+    rule(address != NULL, "a function is used only where this CUPTI has it");
     void (*function)(void) = NULL;
     memcpy(&function, &address, sizeof address);
     return function;
 }
 
 void enter_cupti(void) {
-    require_rule(!was_refused, "CUPTI is left alone while another tool holds it");
-    require_rule(owner != 0, "subscribing comes first");
-    require_rule(owner == getpid(), "a forked child makes no CUPTI call");
+    rule(!was_refused, "CUPTI is left alone while another tool holds it");
+    rule(owner != 0, "subscribing comes first");
+    rule(owner == getpid(), "a forked child makes no CUPTI call");
 }
 
 static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
@@ -45,7 +45,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
     static const cupti_inlet inlet = {call_back,    is_enabled,        add_record, finish_work,
                                       drop_records, take_buffers_over, call_name};
     (void)userdata;
-    require_rule(owner == 0 && !was_refused, "a tool subscribes once");
+    rule(owner == 0 && !was_refused, "a tool subscribes once");
     was_refused = has_fault("rival_subscriber");
     if (was_refused) {
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
@@ -60,7 +60,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId cbid) {
     enter_cupti();
-    require_rule(subscriber == (CUpti_SubscriberHandle)&owner, "the subscriber is the one given");
+    rule(subscriber == (CUpti_SubscriberHandle)&owner, "the subscriber is the one given");
     wanted[domain][cbid] = enable;
     return CUPTI_SUCCESS;
 }

@@ -7,6 +7,7 @@
  */
 #include "cupti_parts.h"
 
+#include "base/array.h"
 #include "recorder/nvidia/libraries.h"
 
 #ifdef HAVE_PM_SAMPLING
@@ -31,8 +32,8 @@ struct CUpti_PmSampling_Object {
 static bool is_initialised;
 
 #define CHECK_SIZE(type)                                                                           \
-    require_rule(pParams->structSize == type##_STRUCT_SIZE && !pParams->pPriv,                     \
-                 "arguments start with their size")
+    rule(pParams->structSize == type##_STRUCT_SIZE && !pParams->pPriv,                             \
+         "arguments start with their size")
 
 #define FORWARD(name, type)                                                                        \
     CUptiResult name(type *pParams) { /* NOLINT(bugprone-macro-parentheses) */                     \
@@ -47,9 +48,9 @@ FORWARD(cuptiProfilerHostGetNumOfPasses, CUpti_Profiler_Host_GetNumOfPasses_Para
 
 CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params *pParams) {
     CUpti_Profiler_Host_Initialize_Params without_image = *pParams;
-    require_rule(strcmp((const char *)pParams->pCounterAvailabilityImage, "all") == 0,
-                 "the device's counter availability is passed on");
-    require_rule(pParams->structSize == 48, "arguments have the size that CUPTI 12.6 accepts");
+    rule(strcmp((const char *)pParams->pCounterAvailabilityImage, "all") == 0,
+         "the device's counter availability is passed on");
+    rule(pParams->structSize == 48, "arguments have the size that CUPTI 12.6 accepts");
     without_image.pCounterAvailabilityImage = NULL;
     CUptiResult result = REAL(cuptiProfilerHostInitialize)(&without_image);
     pParams->pHostObject = without_image.pHostObject;
@@ -77,7 +78,7 @@ static const char *chip(void) {
 }
 
 CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params *pParams) {
-    require_rule(is_initialised, "the chip is named only after the profiler has started");
+    rule(is_initialised, "the chip is named only after the profiler has started");
     pParams->pChipName = chip();
     return CUPTI_SUCCESS;
 }
@@ -105,15 +106,15 @@ static void require_one_pass(const CUpti_PmSampling_Object *session) {
     CUpti_Profiler_Host_GetNumOfPasses_Params passes = {
         CUpti_Profiler_Host_GetNumOfPasses_Params_STRUCT_SIZE, NULL, session->configuration_bytes,
         (uint8_t *)session->configuration, 0};
-    require_rule(cuptiProfilerHostGetNumOfPasses(&passes) == 0 && passes.numOfPasses == 1,
-                 "the configuration has one pass, and stays alive");
+    rule(cuptiProfilerHostGetNumOfPasses(&passes) == 0 && passes.numOfPasses == 1,
+         "the configuration has one pass, and stays alive");
 }
 
 CUptiResult cuptiPmSamplingSetConfig(CUpti_PmSampling_SetConfig_Params *pParams) {
-    require_rule(pParams->structSize == 60, "arguments have the size that CUPTI 12.6 accepts");
-    require_rule(strcmp(chip(), "GA100") != 0 ||
-                     pParams->triggerMode == CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL,
-                 "a GA100 has no timed trigger");
+    rule(pParams->structSize == 60, "arguments have the size that CUPTI 12.6 accepts");
+    rule(strcmp(chip(), "GA100") != 0 ||
+             pParams->triggerMode == CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL,
+         "a GA100 has no timed trigger");
     pParams->pPmSamplingObject->configuration = pParams->pConfig;
     pParams->pPmSamplingObject->configuration_bytes = pParams->configSize;
     require_one_pass(pParams->pPmSamplingObject);
@@ -136,8 +137,7 @@ CUptiResult cuptiPmSamplingCounterDataImageInitialize(
 
 CUptiResult cuptiPmSamplingStart(CUpti_PmSampling_Start_Params *pParams) {
     CUpti_PmSampling_Object *session = pParams->pPmSamplingObject;
-    require_rule(session->configuration && !session->is_running,
-                 "sampling is configured, then started");
+    rule(session->configuration && !session->is_running, "sampling is configured, then started");
     session->is_running = true;
     session->started_at = gpu_clock();
     return CUPTI_SUCCESS;
@@ -146,10 +146,10 @@ CUptiResult cuptiPmSamplingStart(CUpti_PmSampling_Start_Params *pParams) {
 CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params *pParams) {
     enter_cupti();
     CHECK_SIZE(CUpti_PmSampling_DecodeData_Params);
-    require_rule(!is_destroyed, "the profiler is not used after its exit handlers");
+    rule(!is_destroyed, "the profiler is not used after its exit handlers");
     CUpti_PmSampling_Object *session = pParams->pPmSamplingObject;
     counter_data *data = (counter_data *)pParams->pCounterDataImage;
-    require_rule(data->room > 0 && data->count == 0, "the counter data is initialised each time");
+    rule(data->room > 0 && data->count == 0, "the counter data is initialised each time");
     size_t left = SAMPLE_COUNT - session->decoded;
     data->first = session->decoded;
     data->count = left < data->room ? left : data->room;
@@ -171,7 +171,7 @@ CUptiResult cuptiPmSamplingGetCounterDataInfo(CUpti_PmSampling_GetCounterDataInf
 
 static size_t sample_number(const uint8_t *image, size_t index) {
     const counter_data *data = (const counter_data *)image;
-    require_rule(index < data->count, "only completed samples are read");
+    rule(index < data->count, "only completed samples are read");
     return data->first + index;
 }
 
@@ -196,7 +196,7 @@ static double value_of(const char *name, size_t phase) {
     };
     size_t i = 0;
     while (strstr(name, metrics[i].part) == NULL) {
-        require_rule(++i < sizeof metrics / sizeof *metrics, "the stand-in knows the metric");
+        rule(++i < COUNT_OF(metrics), "the stand-in knows the metric");
     }
     return metrics[i].values[phase];
 }
@@ -212,18 +212,17 @@ cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Par
 }
 
 CUptiResult cuptiPmSamplingStop(CUpti_PmSampling_Stop_Params *pParams) {
-    require_rule(!machine.has_met_fatal_error, "a finalised CUPTI is left alone");
-    require_rule(pParams->pPmSamplingObject->is_running, "only running sampling is stopped");
+    rule(!machine.has_met_fatal_error, "a finalised CUPTI is left alone");
+    rule(pParams->pPmSamplingObject->is_running, "only running sampling is stopped");
     require_one_pass(pParams->pPmSamplingObject);
     pParams->pPmSamplingObject->is_running = false;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiPmSamplingDisable(CUpti_PmSampling_Disable_Params *pParams) {
-    require_rule(!pParams->pPmSamplingObject->is_running,
-                 "sampling is stopped before it is disabled");
-    require_rule(!is_enabled(CUPTI_ACTIVITY_KIND_MEMORY2) || machine.forced_flushes > 0,
-                 "activity is flushed before sampling is disabled");
+    rule(!pParams->pPmSamplingObject->is_running, "sampling is stopped before it is disabled");
+    rule(!is_enabled(CUPTI_ACTIVITY_KIND_MEMORY2) || machine.forced_flushes > 0,
+         "activity is flushed before sampling is disabled");
     free(pParams->pPmSamplingObject);
     return CUPTI_SUCCESS;
 }

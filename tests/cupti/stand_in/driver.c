@@ -18,7 +18,7 @@ uint64_t gpu_clock(void) {
 }
 
 static CUresult enter(void) {
-    require_rule(*callback_depth() == 0, "no CUDA call is made in the injection or a callback");
+    rule(*callback_depth() == 0, "no CUDA call is made in the injection or a callback");
     return is_initialised ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
@@ -30,17 +30,17 @@ static int hidden_gpus(void) {
 static void inject(const char *path) {
     void *library = dlopen(path, RTLD_NOW);
     void *address = library ? dlsym(library, "InitializeInjection") : NULL;
-    require_rule(address != NULL, "the injected library has InitializeInjection");
+    rule(address != NULL, "the injected library has InitializeInjection");
     int (*initialise)(void) = NULL;
     memcpy(&initialise, &address, sizeof address);
     ++*callback_depth();
-    require_rule(initialise() == 1, "InitializeInjection returns 1");
+    rule(initialise() == 1, "InitializeInjection returns 1");
     --*callback_depth();
 }
 
 CUresult cuInit(unsigned Flags) {
     (void)Flags;
-    require_rule(!has_fault("crashing_driver"), "this driver was told to crash");
+    rule(!has_fault("crashing_driver"), "this driver was told to crash");
     const char *path = getenv("CUDA_INJECTION64_PATH");
     if (enter() != CUDA_SUCCESS && path != NULL) {
         inject(path);

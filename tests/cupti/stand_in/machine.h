@@ -10,11 +10,10 @@
 #ifndef WARPLOG_TESTS_CUPTI_MACHINE_H
 #define WARPLOG_TESTS_CUPTI_MACHINE_H
 
+#include "tests/cuda/stand_in/rule.h"
+
 #include <cupti.h>
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The handles that callbacks pass. */
@@ -54,13 +53,6 @@ extern stand_in_machine machine;
 /* How deep this thread is in callbacks. */
 int *callback_depth(void);
 uint64_t gpu_clock(void);
-
-static inline void require_rule(bool kept, const char *text) {
-    if (!kept) {
-        fprintf(stderr, "broken rule: %s\n", text);
-        abort();
-    }
-}
 
 static inline bool has_fault(const char *word) {
     const char *faults = getenv("STAND_IN_FAULTS");

@@ -32,7 +32,7 @@ const char *nvmlErrorString(nvml_status status) {
 nvml_status nvmlDeviceGetHandleByUUID(const char *uuid, nvml_device *device) {
     static const char start[] = "GPU-ffeeddcc-bbaa-9988-7766-55443322110";
     static struct nvmlDevice_st devices[] = {{7000000}, {9000000}};
-    require_rule(is_initialised, "NVML is initialised first");
+    rule(is_initialised, "NVML is initialised first");
     if (strlen(uuid) != sizeof start || strncmp(uuid, start, sizeof start - 1) != 0) {
         return NOT_FOUND;
     }
@@ -61,7 +61,7 @@ nvml_status nvmlDeviceGetMemoryInfo(nvml_device device, nvml_memory *memory) {
 
 nvml_status nvmlGpmQueryDeviceSupport(nvml_device device, gpm_support *support) {
     (void)device;
-    require_rule(support->version == 1, "a GPM struct has its version");
+    rule(support->version == 1, "a GPM struct has its version");
     support->is_supported = !has_fault("no_gpm");
     return 0;
 }
@@ -78,10 +78,10 @@ nvml_status nvmlGpmSampleGet(nvml_device device, gpm_sample sample) {
 }
 
 nvml_status nvmlGpmMetricsGet(gpm_request *request) {
-    require_rule(request->version == 1, "a GPM struct has its version");
-    require_rule(request->first->time_ns != 0 &&
-                     request->second->time_ns - request->first->time_ns > 100 * MILLISECOND,
-                 "GPM samples are in order and over 100 ms apart");
+    rule(request->version == 1, "a GPM struct has its version");
+    rule(request->first->time_ns != 0 &&
+             request->second->time_ns - request->first->time_ns > 100 * MILLISECOND,
+         "GPM samples are in order and over 100 ms apart");
     for (unsigned i = 0; i < request->count; i++) {
         gpm_metric *metric = &request->metrics[i];
         metric->status = metric->id == 2 || metric->id == 10 ? 0 : NOT_SUPPORTED;

@@ -21,7 +21,7 @@ return {
     .. "would have found no hole. That layout is simulated.",
   params = { arenas.param },
   columns = {
-    { name = "name", type = "text", key = true, help = "Arena name" },
+    arenas.name,
     { name = "cycle", type = "integer", key = true, help = "Counts the arena's cycles" },
     { name = "time", type = "time", help = "When it began" },
     { name = "duration", type = "duration", better = "lower", help = "Null if it never ended" },
@@ -37,8 +37,8 @@ return {
     { name = "fragmentation_after", type = "ratio", detail = true, better = "lower", help = "At its end" },
     { name = "strategy", type = "text", detail = true, help = "As the program named it" },
     { name = "succeeded", type = "boolean", detail = true, help = "False too if it never ended" },
-    { name = "device", type = "integer", key = true, detail = true, help = "Null for host memory" },
-    { name = "process", type = "integer", detail = true, help = "The process that owns the arena" },
+    arenas.device,
+    arenas.process,
   },
   run = function(trace, args, out)
     arenas.choose(trace, args)

@@ -9,6 +9,7 @@ SELECT f.*, n.text AS kernel, total AS run_total, mean AS run_mean, median AS ru
 FROM %s f LEFT JOIN names n ON n.id = f.name
 ORDER BY total DESC, kernel]]
 
+--- As `statistics.sampled`, with the spread that shares the column's first word.
 ---@param name string
 ---@param help string
 ---@param count string

@@ -97,8 +97,8 @@ return {
     { name = "arena", type = "text", key = true, help = "The arena of those blocks" },
     { name = "grown_bytes", type = "bytes", detail = true, help = "From the first run compared to the last" },
     { name = "runs", type = "integer", detail = true, help = "Finished runs of the pipeline" },
-    { name = "device", type = "integer", key = true, detail = true, help = "Null for host memory" },
-    { name = "process", type = "integer", detail = true, help = "The process that owns the arena" },
+    arenas.device,
+    arenas.process,
   },
   run = function(trace, args, out)
     local list, _, ids = arenas.choose(trace, args)

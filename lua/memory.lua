@@ -34,7 +34,7 @@ return {
   },
   chart = { x = "time", y = { "live_bytes", "reserved_bytes" }, series = "series", terminal = true },
   columns = {
-    { name = "name", type = "text", key = true, help = "Arena name" },
+    arenas.name,
     { name = "time", type = "time", help = "When live bytes were highest in the slice" },
     { name = "live_bytes", type = "bytes", better = "lower", help = "Highest in the slice" },
     { name = "lowest_bytes", type = "bytes", help = "Lowest live bytes in the slice" },
@@ -43,8 +43,8 @@ return {
     { name = "slice", type = "integer", key = true, detail = true, help = "Counts from 0" },
     { name = "inside", type = "text", detail = true, help = "The arena that this one is carved from" },
     { name = "series", type = "text", detail = true, help = "The name, with its place where names repeat" },
-    { name = "device", type = "integer", key = true, detail = true, help = "Null for host memory" },
-    { name = "process", type = "integer", detail = true, help = "The process that owns the arena" },
+    arenas.device,
+    arenas.process,
   },
   run = function(trace, args, out)
     if args.points < 1 or args.points > MOST_POINTS then

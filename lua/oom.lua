@@ -61,7 +61,7 @@ end
 ---@param args table
 ---@return table<integer, integer>
 local function stages_by_time(trace, args)
-  local staged, stages = owners.add_stages(trace, args, { from = "arena_rows", where = IS_FAILURE, keep = {} }, {}), {}
+  local staged, stages = owners.add_stages(trace, args, { from = "arena_rows", where = IS_FAILURE }), {}
   for row in trace:rows(("SELECT * FROM %s WHERE stage NOT NULL ORDER BY start_ns, stage"):format(staged)) do
     stages[row.start_ns] = row.stage
   end
@@ -152,7 +152,7 @@ return {
     when = ANY_FAILURE,
   },
   columns = {
-    { name = "name", type = "text", key = true, help = "Arena name" },
+    arenas.name,
     { name = "time", type = "time", help = "When the request failed" },
     { name = "verdict", type = "text", help = "Why it failed" },
     { name = "bytes", type = "bytes", help = "The request" },
@@ -171,8 +171,8 @@ return {
     { name = "stretch_blocks", type = "integer", detail = true, help = "Blocks in the way there" },
     { name = "stretch_bytes", type = "bytes", detail = true, help = "Their size" },
     { name = "fits_elsewhere", type = "boolean", detail = true, help = "Best fit finds other holes for them" },
-    { name = "device", type = "integer", key = true, detail = true, help = "Null for host memory" },
-    { name = "process", type = "integer", detail = true, help = "The process that owns the arena" },
+    arenas.device,
+    arenas.process,
   },
   run = function(trace, args, out, needs)
     local list, chosen = arenas.choose(trace, args)

@@ -19,7 +19,7 @@ local AS_POINT = "SELECT min(id) AS track, %d AS start_ns FROM main.track_rows W
 ---@return string words
 local function doing(trace, args, event)
   local point = AS_POINT:format(event.start_ns, event.process or "NULL", event.thread or "NULL")
-  local staged = owners.add_stages(trace, args, { from = point, keep = {} }, {})
+  local staged = owners.add_stages(trace, args, { from = point })
   local stage = owners.stage(trace, args, trace:value("SELECT stage FROM " .. staged))
   local run = trace:rows(RUN_AT:format(runs.find(trace, args).all_runs), event)()
   local pipeline = run and owners.stage(trace, args, run.pipeline)
@@ -33,7 +33,7 @@ end
 ---@return integer?
 local function warmed_up(trace, args)
   local sql = "SELECT max(start_ns + duration_ns) FROM %s WHERE skipped"
-  return (args.skip_runs or 0) > 0 and trace:value(sql:format(runs.find(trace, args).all_runs)) or nil
+  return args.skip_runs > 0 and trace:value(sql:format(runs.find(trace, args).all_runs)) or nil
 end
 
 --- The moments to look at, one per device, in the order in which replay reaches them.
@@ -117,7 +117,7 @@ return {
     { name = "share", type = "ratio", help = "Its part of the device's live bytes" },
     { name = "blocks", type = "integer", help = "Live blocks that it holds" },
     { name = "arena", type = "text", key = true, help = "The arena of those blocks" },
-    { name = "device", type = "integer", key = true, detail = true, help = "Null for host memory" },
+    arenas.device,
     { name = "time", type = "time", detail = true, help = "The moment" },
     { name = "stage", type = "text", detail = true, help = "What was running at that moment" },
   },

@@ -1,7 +1,6 @@
 local arenas = require("warplog.arenas")
 
 local POLICIES = { [0] = "real", "first fit", "best fit", "buddy", "best fit with compaction" }
-local LOWER_BOUND = "lower bound"
 
 local RESULTS = [[
 SELECT s.*, t.text AS tag FROM %s s LEFT JOIN names t ON t.id = s.failed_tag
@@ -17,7 +16,7 @@ return {
     arenas.param,
   },
   columns = {
-    { name = "name", type = "text", key = true, help = "Arena name" },
+    arenas.name,
     { name = "policy", type = "text", key = true, help = "A policy, the real allocator, or the lower bound" },
     { name = "simulated", type = "boolean", help = "False for what was measured" },
     {
@@ -36,8 +35,8 @@ return {
     { name = "compactions", type = "integer", detail = true, better = "lower", help = "Times that blocks were moved" },
     { name = "capacity", type = "bytes", detail = true, help = "What it had to fit in" },
     { name = "lower_bound", type = "bytes", detail = true, help = "The peak of live bytes, which no policy can beat" },
-    { name = "device", type = "integer", key = true, detail = true, help = "Null for host memory" },
-    { name = "process", type = "integer", detail = true, help = "The process that owns the arena" },
+    arenas.device,
+    arenas.process,
   },
   run = function(trace, args, out)
     if args.capacity and args.capacity <= 0 then
@@ -59,9 +58,8 @@ return {
       end
       out:row(row)
       if number == #POLICIES then
-        local bound = { policy = LOWER_BOUND, simulated = false, high_water = row.lower_bound }
-        bound.lower_bound = row.lower_bound
-        bound.name, bound.device, bound.process = arena.name, arena.device, arena.process
+        local bound = { policy = "lower bound", simulated = false, name = arena.name, device = arena.device }
+        bound.process, bound.high_water, bound.lower_bound = arena.process, row.lower_bound, row.lower_bound
         out:row(bound)
         arenas.warn(arena, out)
       end

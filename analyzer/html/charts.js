@@ -18,7 +18,7 @@ function lineChart(section) {
     const height = 190, bottom = height - AXIS_HEIGHT, xType = section.x_type || 'time';
     const all = section.series.map(({name, points}, index) => ({
         name,
-        shade: `series-${index % 8}`,
+        shade: `series-${index}`,
         pairs: points.flatMap((time, at) => at % 2 ? [] : [[time, points[at + 1]]]).sort((a, b) => a[0] - b[0]),
     }));
     const pairs = all.flatMap(series => series.pairs);
@@ -79,7 +79,7 @@ function barChart(title, bars, type) {
 // The chart that a report declares, from its rows.
 function declaredChart({title, chart, columns, rows}) {
     const place = name => columns.findIndex(column => column.name === name);
-    const x = place(chart.x), group = place(chart.series), {type, unit = ''} = columns[place(chart.y[0])];
+    const x = place(chart.x), group = place(chart.series), {type} = columns[place(chart.y[0])];
     const series = new Map(), bars = [];
     const isShared = new Set(rows.map(row => row[group])).size < 2;
     for (const row of rows) {
@@ -96,9 +96,9 @@ function declaredChart({title, chart, columns, rows}) {
             bars.push({name: text, value: row[place(name)], shade: series.get(key).shade});
         }
     }
-    return chart.kind === 'bar' ? barChart(title, bars.slice(0, 12), `${type} ${unit}`) : lineChart({
+    return chart.kind === 'bar' ? barChart(title, bars.slice(0, 12), type) : lineChart({
         title,
-        type: `${type} ${unit}`.trim(),
+        type,
         x_type: columns[x].type,
         dots: chart.kind === 'scatter',
         marks: [],

@@ -23,8 +23,8 @@ function table(section) {
     });
     const plain = columns.filter(column => !column.prose), body = element('tbody', '');
     const fill = rows => body.replaceChildren(...rows.flatMap(row => [
-        element('tr', '', ...plain.map(({at, type, unit = '', typed_by, className}) =>
-            cell(row[at], row[place(typed_by)] || `${type} ${unit}`, className))),
+        element('tr', '', ...plain.map(({at, type, typed_by, className}) =>
+            cell(row[at], row[place(typed_by)] || type, className))),
         ...columns.filter(column => column.prose && row[column.at]).map(({at}) => {
             const prose = element('td', 'prose', row[at]);
             prose.colSpan = plain.length;

@@ -123,9 +123,8 @@ static int call_report(lua_State *lua) {
     }
     bool makes_parts = asked->opened != NULL && declared->parts.count > 0;
     output_push(lua, makes_parts ? &declared->parts : &declared->shape, asked->call);
-    lua_pushinteger(lua, asked->call->trace_index + 1);
     lua_pushinteger(lua, asked->call->trace_count);
-    lua_call(lua, 7, 0);
+    lua_call(lua, 6, 0);
     return 0;
 }
 

@@ -16,6 +16,7 @@ local FIELDS = {
   max_rows = "number",
 }
 local LIMITS = { "max", "min", "max_growth", "max_drop" }
+local IS_RELATIVE = { max_growth = true, max_drop = true }
 
 ---@param host table
 ---@param report table
@@ -55,6 +56,7 @@ local function read(host, given, where, checks)
       where = budget.where or {},
       column = column,
       kind = kind,
+      is_relative = IS_RELATIVE[kind],
       limit = limit,
     }
   end
@@ -66,7 +68,7 @@ local function read(host, given, where, checks)
       if not column or column.type == "text" or column.type == "boolean" then
         error(("%s: '%s' needs a column of figures"):format(where, kind), 0)
       end
-      local type = #kind > 3 and "ratio" or column.type == "any" and "number" or column.type
+      local type = IS_RELATIVE[kind] and "ratio" or column.type == "any" and "number" or column.type
       add(kind, declaration.argument({ name = kind, type = type }, budget[kind], where), column)
     end
   end
@@ -78,7 +80,7 @@ local function read(host, given, where, checks)
   end
 end
 
---- Each check has `label`, `report`, `args`, `where`, `column`, `kind` and `limit`.
+--- Each check has `label`, `report`, `args`, `where`, `column`, `kind`, `is_relative` and `limit`.
 ---@param host table
 ---@param path string
 ---@return table[]

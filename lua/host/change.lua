@@ -3,7 +3,7 @@ local change = {}
 
 -- A change is beyond the noise when it passes this many standard errors.
 local CONFIDENCE = 3
-local EXACT_TYPES = { integer = true, bytes = true, boolean = true }
+local EXACT_TYPES = { integer = true, bytes = true }
 
 --- How many of a row's observations a sampled figure stands for, and its standard error in units of
 --- the mean's. A tail rests on the few observations in it.

@@ -1,5 +1,6 @@
 -- `warplog check`: makes a report that measures a file of budgets.
 local budgets = require("host.budgets")
+local concat = require("warplog.concat")
 local rows = require("warplog.rows")
 local soundness = require("host.soundness")
 local units = require("warplog.units")
@@ -17,12 +18,6 @@ local COLUMNS = {
   { name = "reason", prose = true, help = "Why it failed" },
   { name = "type", detail = true, help = "The figure's type, then any unit" },
 }
-
----@param check table
----@return boolean
-local function is_relative(check)
-  return check.kind == "max_growth" or check.kind == "max_drop"
-end
 
 ---@param trace warplog.Trace
 ---@param check table
@@ -55,7 +50,7 @@ local function find_breach(check, row)
   end
   local is_upper = check.kind ~= "min" and check.kind ~= "max_drop"
   row.limit = check.limit
-  if is_relative(check) then
+  if check.is_relative then
     row.limit = row.baseline and row.baseline + (is_upper and 1 or -1) * check.limit * math.abs(row.baseline)
   end
   if row.value == nil then
@@ -99,7 +94,7 @@ local function combine(checks, parts, baselines, out)
   parts:execute(BASELINE:format(is_baseline))
   for position, check in ipairs(checks) do
     local before = passed + failed
-    local rule = check.kind .. (is_relative(check) and " " .. units.format(check.limit, "ratio") or "")
+    local rule = check.kind .. (check.is_relative and " " .. units.format(check.limit, "ratio") or "")
     for row in parts:rows(MEASURED, { position = position, baselines = baselines }) do
       if unit and row.baseline and check.column and check.column.additive then
         row.baseline = row.baseline * unit.after / unit.before
@@ -122,16 +117,15 @@ end
 ---@return warplog.Report
 return function(host, path)
   local checks = path ~= "" and budgets.read(host, path) or {}
-  local parts = { { name = "position", type = "integer" }, { name = "type" }, table.unpack(soundness.parts) }
   return {
     params = { { name = "_before_count", type = "integer" } },
-    parts = table.move(workload.parts, 1, #workload.parts, #parts + 1, parts),
+    parts = concat(soundness.parts, workload.parts, { { name = "position", type = "integer" }, { name = "type" } }),
     columns = COLUMNS,
     run = function(trace, args, out)
       local baselines = args._before_count
       local member = (baselines > 1 or host.trace_count - baselines > 1) and soundness.member(trace) or ""
       for position, check in ipairs(checks) do
-        if is_relative(check) and baselines == 0 then
+        if check.is_relative and baselines == 0 then
           error(("%s: %s needs --baseline TRACE"):format(path, check.kind), 0)
         end
         measure(trace, check, function(label, value, type)

@@ -1,5 +1,6 @@
 -- `warplog diff`: makes a report that compares another's rows between two sets of traces.
 local change = require("host.change")
+local concat = require("warplog.concat")
 local rows = require("warplog.rows")
 local runs = require("warplog.runs")
 local soundness = require("host.soundness")
@@ -30,19 +31,16 @@ local FIGURE_PARTS = {
 
 local NUMERIC = { integer = true, number = true, duration = true, bytes = true, ratio = true, rate = true, any = true }
 
----@param lists table[]
----@return table[] the entries of all, each name once
-local function merge(lists)
-  local merged, seen = {}, {}
-  for _, list in ipairs(lists) do
-    for _, entry in ipairs(list) do
-      if not seen[entry.name] then
-        seen[entry.name] = true
-        merged[#merged + 1] = entry
-      end
-    end
+--- Those of the command, of the report and of runs, each name once.
+---@param own warplog.Param[]
+---@return warplog.Param[]
+local function all_params(own)
+  local params, seen = {}, {}
+  for _, param in ipairs(concat(PARAMS, own, runs.params)) do
+    params[#params + 1] = not seen[param.name] and param or nil
+    seen[param.name] = true
   end
-  return merged
+  return params
 end
 
 --- The columns to compare: those asked for, else the headline's or the main ones with a direction.
@@ -114,11 +112,9 @@ end
 return function(host, name)
   local is_overview = name == "summary"
   local reports = is_overview and rows.headlined((host.all())) or { host.load(name) }
-  local params = merge({ PARAMS, is_overview and runs.params or reports[1].declared_params, runs.params })
   return {
-    summary = "Compares a report between two runs",
-    params = params,
-    parts = merge({ soundness.parts, workload.parts, FIGURE_PARTS }),
+    params = all_params(is_overview and {} or reports[1].declared_params),
+    parts = concat(soundness.parts, workload.parts, FIGURE_PARTS),
     columns = verdicts.columns,
     run = function(trace, args, out)
       local member = host.trace_count > 2 and soundness.member(trace) or ""

@@ -1,4 +1,5 @@
 -- `warplog html`: the page's data, as a JSON script element for each section. analyzer/html draws it.
+local address_maps = require("host.page.address_maps")
 local charts = require("host.page.charts")
 local rows = require("warplog.rows")
 local runs = require("warplog.runs")
@@ -8,6 +9,7 @@ local timeline = require("host.page.timeline")
 -- With the page's own code, this stays under 5 MB.
 local MOST_BYTES = 4800000
 local FINDINGS = { "advice", "oom", "leaks" }
+local DRAWINGS = { charts.memory, address_maps, timeline, charts.graphs, charts.hardware, charts.counters }
 local TABLES = "gpu idle pipeline stages ranges kernels copies api graph graph-nodes hardware arena defrag peak cycles"
 
 --- Makes sections of less and less detail until they fit. `make` takes a share of full detail.
@@ -53,11 +55,6 @@ return function(host)
           }
         end
       end
-      local function drawing(make)
-        return function(detail)
-          return make(trace, detail)
-        end
-      end
       local makers = {
         function(detail)
           return { tables.summary(trace, rows.arguments(host.load("summary"), args), detail) }
@@ -66,15 +63,10 @@ return function(host)
       for _, name in ipairs(FINDINGS) do
         makers[#makers + 1] = table_of(name)
       end
-      for _, make in ipairs({
-        charts.memory,
-        charts.address_maps,
-        timeline,
-        charts.graphs,
-        charts.hardware,
-        charts.counters,
-      }) do
-        makers[#makers + 1] = drawing(make)
+      for _, draw in ipairs(DRAWINGS) do
+        makers[#makers + 1] = function(detail)
+          return draw(trace, detail)
+        end
       end
       for name in (args.add or ""):gmatch("[^,]+") do
         makers[#makers + 1] = table_of(name, true)

@@ -110,10 +110,9 @@ return function(native)
   ---@param trace warplog.Trace
   ---@param given table
   ---@param out warplog.Output
-  ---@param number integer of the trace among those of the command
-  ---@param count integer
-  function host.call(report, step, trace, given, out, number, count)
-    host.trace_number, host.trace_count = number, count
+  ---@param trace_count integer of the whole command
+  function host.call(report, step, trace, given, out, trace_count)
+    host.trace_count = trace_count
     report[step](trace, arguments(report, given), out, needs_only(nil))
   end
 

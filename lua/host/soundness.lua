@@ -57,6 +57,11 @@ function soundness.member(trace)
   return trace:value("SELECT 'rank ' || min(rank) FROM processes")
 end
 
+local MISSING = [[
+SELECT group_concat(text, ', ') FROM (
+  SELECT text FROM parts WHERE kind = 'member' AND %s
+  EXCEPT SELECT text FROM parts WHERE kind = 'member' AND %s LIMIT 8)]]
+
 --- Why a set of traces can't be trusted. Nil if it can.
 ---@param parts warplog.Database
 ---@param set string a condition on `trace_number`
@@ -67,15 +72,8 @@ function soundness.losses(parts, set, earlier)
   for row in parts:rows(("SELECT DISTINCT text FROM parts WHERE kind = 'loss' AND %s LIMIT 8"):format(set)) do
     found[#found + 1] = row.text
   end
-  local members = "SELECT text FROM parts WHERE kind = 'member' AND "
-  local missing = ("SELECT group_concat(text, ', ') FROM (%s%s EXCEPT %s%s LIMIT 8)"):format(
-    members,
-    earlier,
-    members,
-    set
-  )
-  missing = earlier and parts:value(missing)
-  found[#found + 1] = missing and "it lacks " .. missing or nil
+  local missing = earlier and parts:value(MISSING:format(earlier, set))
+  found[#found + 1] = missing and "it lacks " .. missing
   return found[1] and table.concat(found, "; ")
 end
 

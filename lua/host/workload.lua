@@ -51,7 +51,7 @@ function workload.gather(trace, args, out, runs_only)
   end
   local span
   for _, row in ipairs(trace:value(work.exists) == 1 and trace:report("gpu") or {}) do
-    out:row({ kind = "idle", amount = row.idle, elapsed = row.span })
+    out:row({ kind = "idle", amount = row.idle })
     span = math.max(span or 0, row.span)
   end
   if has_runs and not args.per then

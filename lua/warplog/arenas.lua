@@ -1,23 +1,25 @@
 -- What the reports on arenas have in common.
 local cache = require("warplog.cache")
+local concat = require("warplog.concat")
 
 local arenas = {}
 
---- A report's columns: the arena's identity, then its own main ones, then its details.
+-- The columns that tell which arena a row is of.
+arenas.name = { name = "name", type = "text", key = true, help = "Arena name" }
+arenas.device = { name = "device", type = "integer", key = true, detail = true, help = "Null for host memory" }
+arenas.process = { name = "process", type = "integer", detail = true, help = "The process that owns the arena" }
+
+--- A report's columns: the arena's name, then its own main ones, then its details.
 ---@param main warplog.Column[]
 ---@param details warplog.Column[]
 ---@return warplog.Column[]
 function arenas.columns(main, details)
-  local columns = { { name = "name", type = "text", key = true, help = "Arena name" } }
-  table.move(main, 1, #main, #columns + 1, columns)
-  table.move(details, 1, #details, #columns + 1, columns)
-  local identity = {
-    { name = "device", type = "integer", key = true, help = "Null for host memory" },
-    { name = "process", type = "integer", help = "The process that owns the arena" },
+  local columns = concat({ arenas.name }, main, details, {
+    arenas.device,
+    arenas.process,
     { name = "layout", type = "text", help = "contiguous, paged or opaque" },
     { name = "complete", type = "boolean", help = "No block or event is known to be missing" },
-  }
-  table.move(identity, 1, #identity, #columns + 1, columns)
+  })
   for index = #main + 2, #columns do
     columns[index].detail = true
   end
@@ -54,20 +56,15 @@ function arenas.choose(trace, args)
   return list, by_id, ids
 end
 
-local parents = cache(function(trace)
+--- The id of the arena that each lies inside, by its own id.
+---@type fun(trace: warplog.Trace): table<integer,
+arenas.parents = cache(function(trace)
   local found = {}
   for row in trace:rows("SELECT * FROM " .. trace:nesting()) do
     found[row.arena] = row.parent
   end
   return found
 end)
-
---- The id of the arena that each lies inside, by its own id.
----@param trace warplog.Trace
----@return table<integer, integer>
-function arenas.parents(trace)
-  return parents(trace)
-end
 
 --- Whether the arena's process had ended by then, which freed whatever it still held.
 ---@param level warplog.ArenaLevel

@@ -1,6 +1,7 @@
 -- Puts relations with a row per key side by side, in a new relation.
 --
 --   local both = beside(trace, times, { "name" }, { { sizes, "total AS bytes" } })
+local concat = require("warplog.concat")
 
 --- The relation's columns, and its keys in a form that is never null, since a null matches nothing.
 ---@param trace warplog.Trace
@@ -41,7 +42,7 @@ return function(trace, base, keys, others)
       table.insert(other[1] and keep or absent, other[1] and name or "NULL AS " .. name)
     end
   end
-  local all = trace:gather({ from = joined, keep = table.move(absent, 1, #absent, #keep + 1, keep) })
+  local all = trace:gather({ from = joined, keep = concat(keep, absent) })
   trace:drop(table.unpack(made))
   return all
 end

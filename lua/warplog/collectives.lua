@@ -4,14 +4,6 @@ local work = require("warplog.work")
 
 local collectives = {}
 
---- Each collective on the thread that called or launched it.
----@param trace warplog.Trace
----@return string
-local function place(trace)
-  local keep = { tracks.lane(trace) .. " AS own_lane", "start_ns", "duration_ns", "name", "sequence" }
-  return work.with_calls(trace, { from = "collective_rows", where = "duration_ns NOT NULL", keep = keep })
-end
-
 --- Calls `visit` with each collective (`process`, `communicator`, `sequence`, `duration_ns`) and the
 --- list of what is open around it (`pipeline`, and `name` for a stage; both are ids).
 ---@param trace warplog.Trace
@@ -22,20 +14,16 @@ function collectives.each(trace, runs, stages, visit)
   if not trace:value("SELECT 1 FROM collective_rows") then
     return
   end
-  local function input(from, lane, start, rest)
-    local columns = { "process", lane .. " AS lane", start .. " AS start_ns", "duration_ns" }
-    for index, name in ipairs({ "pipeline", "name", "sequence" }) do
-      columns[#columns + 1] = ("CAST(%s AS INTEGER) AS %s"):format(rest[index], name)
-    end
-    return { from = from, keep = columns }
+  local keep = { tracks.lane(trace) .. " AS own_lane", "start_ns", "duration_ns", "name", "sequence" }
+  local called = work.with_calls(trace, { from = "collective_rows", where = "duration_ns NOT NULL", keep = keep })
+  local function input(from, ...)
+    return { from = from, keep = { "process", "duration_ns", ... } }
   end
-  local scopes = trace:gather(
-    input(runs, "lane", "start_ns", { "pipeline", "NULL", "NULL" }),
-    input(stages, "lane", "start_ns", { "pipeline", "name", "NULL" })
-  )
+  -- A collective is on the thread that called or launched it.
   local all = trace:gather(
-    input(scopes, "lane", "start_ns", { "pipeline", "name", "NULL" }),
-    input(place(trace), "coalesce(lane, own_lane)", "coalesce(call_ns, start_ns)", { "NULL", "name", "sequence" })
+    input(runs, "lane", "start_ns", "pipeline", "NULL AS name", "NULL AS sequence"),
+    input(stages, "lane", "start_ns", "pipeline", "name", "NULL"),
+    input(called, "coalesce(lane, own_lane)", "coalesce(call_ns, start_ns)", "NULL", "name", "sequence")
   )
   local sql = [[
     SELECT e.*, n.text AS communicator FROM %s e LEFT JOIN names n ON n.id = e.name AND sequence NOT NULL

@@ -2,6 +2,7 @@
 -- is judged by the work that ended it: when that was launched, and what it had to wait for.
 local cache = require("warplog.cache")
 local calls = require("warplog.calls")
+local concat = require("warplog.concat")
 local tracks = require("warplog.tracks")
 local window = require("warplog.window")
 local work = require("warplog.work")
@@ -46,7 +47,10 @@ function gaps.sql(sql, values)
   end))
 end
 
-local ordered = cache(function(trace)
+--- The work of each `device` in order, with its `position`, the latest `earlier_end_ns`, and the
+--- number of `earlier_kernels` and graphs.
+---@type fun(trace: warplog.Trace): string
+gaps.work = cache(function(trace)
   return trace:sequence({
     from = work.records(trace),
     where = "start_ns + duration_ns NOT NULL",
@@ -58,17 +62,11 @@ local ordered = cache(function(trace)
   })
 end)
 
---- The work of each `device` in order, with its `position`, the latest `earlier_end_ns`, and the
---- number of `earlier_kernels` and graphs.
----@param trace warplog.Trace
----@return string
-function gaps.work(trace)
-  return ordered(trace)
-end
-
-local blocking_calls = cache(function(trace)
+--- Synchronizes and blocking copies: lane, start_ns, duration_ns, name, correlation, cause and pageable_bytes.
+---@type fun(trace: warplog.Trace): string
+gaps.blocking_calls = cache(function(trace)
   local own = { tracks.lane(trace) .. " AS lane", "start_ns", "duration_ns", "name" }
-  local by = { tracks.named(trace, "process"), "correlation" }
+  local by = tracks.launch(trace)
   local copies = trace:join(
     { from = "call_rows", history = true, where = calls.is(trace, "copy"), by = by, keep = own },
     { from = "copy_rows", history = true, where = "pageable", by = by, keep = { "pageable", "bytes" } }
@@ -86,13 +84,6 @@ local blocking_calls = cache(function(trace)
   trace:drop(copies)
   return blocking
 end)
-
---- Synchronizes and blocking copies: lane, start_ns, duration_ns, name, correlation, cause and pageable_bytes.
----@param trace warplog.Trace
----@return string
-function gaps.blocking_calls(trace)
-  return blocking_calls(trace)
-end
 
 --- For each launch whose stream was told to wait for an event, when the work before that event ended.
 ---@param trace warplog.Trace
@@ -114,7 +105,7 @@ local function awaited_ends(trace)
     { from = awaited, by = queue, start = "-correlation AS later", keep = { "track", "awaited_ns" } },
     { from = records, where = any, by = queue, start = "-correlation", keep = "correlation" }
   )
-  return trace:statistics({ from = held, by = { tracks.named(trace, "process"), "correlation" }, max = "awaited_ns" })
+  return trace:statistics({ from = held, by = tracks.launch(trace), max = "awaited_ns" })
 end
 
 -- The work that ended last is the one that started last, or else it ran on a stream of its own.
@@ -126,7 +117,7 @@ local FOLLOWS_OTHER = "(previous_queue = %s) <> (previous_end_ns = earlier_end_n
 local function evidence(trace)
   local launch = { "process", "correlation" }
   local called = work.with_calls(trace, {
-    from = ordered(trace),
+    from = gaps.work(trace),
     where = "start_ns > earlier_end_ns",
     keep = {
       "device",
@@ -151,12 +142,7 @@ local function evidence(trace)
   local is_node = ("graph NOT NULL OR %s IS 1 AS is_node"):format(calls.is(trace, "graph_launch", "call_name"))
   local begun = trace:join(
     { from = called, by = launch, start = "start_ns", keep = { "lane", is_node, table.unpack(carried) } },
-    {
-      from = work.records(trace),
-      by = { tracks.named(trace, "process"), "correlation" },
-      start = "start_ns",
-      keep = "1 AS has_begun",
-    }
+    { from = work.records(trace), by = tracks.launch(trace), start = "start_ns", keep = "1 AS has_begun" }
   )
   local waited = trace:join(
     {
@@ -169,7 +155,7 @@ local function evidence(trace)
   local blocked = trace:join(
     { from = waited, by = "lane", start = "start_ns", keep = { "in_graph", "awaited_ns", table.unpack(carried) } },
     {
-      from = blocking_calls(trace),
+      from = gaps.blocking_calls(trace),
       by = "lane",
       start = "start_ns",
       keep = {
@@ -214,10 +200,13 @@ local function part(from, where, start, duration, cause, call)
   for index, column in ipairs(keep) do
     keep[index] = gaps.sql(column)
   end
-  return { from = from, where = where, keep = table.move(PLACE, 1, #PLACE, #keep + 1, keep) }
+  return { from = from, where = where, keep = concat(keep, PLACE) }
 end
 
-local pieces = cache(function(trace, latency)
+--- The pieces, which add up to each device's idle time: start_ns, duration_ns, cause, the `call`
+--- that is to blame, and the `device`, `position`, `lane` and `call_ns` of the work after the gap.
+---@type fun(trace: warplog.Trace, latency: number): string
+gaps.pieces = cache(function(trace, latency)
   local known = evidence(trace)
   local terms = { latency = ("%d"):format(math.floor(latency)) }
   for _, verdict in ipairs(VERDICTS) do
@@ -273,14 +262,5 @@ local pieces = cache(function(trace, latency)
   )
   return trace:gather(part(cut, "is_inside", "start_ns", "duration_ns", "cause", "call"))
 end)
-
---- The pieces, which add up to each device's idle time: start_ns, duration_ns, cause, the `call`
---- that is to blame, and the `device`, `position`, `lane` and `call_ns` of the work after the gap.
----@param trace warplog.Trace
----@param latency number
----@return string
-function gaps.pieces(trace, latency)
-  return pieces(trace, latency)
-end
 
 return gaps

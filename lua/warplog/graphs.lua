@@ -16,7 +16,10 @@ local launch_calls = cache(function(trace)
   return trace:statistics({ from = all, by = KEY, min = { "lane AS call_lane", "start_ns AS call_ns" } })
 end)
 
-local nodes = cache(function(trace)
+--- A row per kernel, copy or memset of a launch: process, correlation, is_kernel, position (among
+--- the launch's kernels, or among its other nodes), track, start_ns, duration_ns, name, graph, node.
+---@type fun(trace: warplog.Trace): string
+graphs.nodes = cache(function(trace)
   local called = launch_calls(trace)
   local may_be_called = trace:lookup({ from = called, by = SIEVE .. " AS remainder", value = "1" })
   local where = ("graph NOT NULL OR %s(%s)"):format(may_be_called, SIEVE)
@@ -42,14 +45,6 @@ local nodes = cache(function(trace)
   return ordered
 end)
 
---- A row per kernel, copy or memset of a launch: process, correlation, is_kernel, position (among
---- the launch's kernels, or among its other nodes), track, start_ns, duration_ns, name, graph, node.
----@param trace warplog.Trace
----@return string
-function graphs.nodes(trace)
-  return nodes(trace)
-end
-
 local MIXED = [[
 ((coalesce(name, 0) * 1103515245 + coalesce(shape, 0) * 742938285 + (position + 1) * 950706376) % 2147483647)]]
 
@@ -59,7 +54,7 @@ local MIXED = [[
 local function merge(trace)
   local device = tracks.named(trace, "device")
   local of_nodes = trace:statistics({
-    from = nodes(trace),
+    from = graphs.nodes(trace),
     by = KEY,
     sum = {
       "is_kernel AS kernels",
@@ -106,7 +101,10 @@ local NAME = [[
 CAST(coalesce((SELECT text FROM names WHERE id = own_name), 'graph ' || graph,
   'unnamed graph' || coalesce(' ' || %s(signature), '')) AS TEXT) AS name]]
 
-local launches = cache(function(trace)
+--- A row per launch: name (as text), process, correlation, device, start_ns, duration_ns,
+--- operations, and the launching thread's `lane` and `launch_ns`.
+---@type fun(trace: warplog.Trace): string
+graphs.launches = cache(function(trace)
   local merged = merge(trace)
   local joined = trace:join({
     from = merged,
@@ -142,13 +140,5 @@ local launches = cache(function(trace)
   trace:drop(merged, joined)
   return named
 end)
-
---- A row per launch: name (as text), process, correlation, device, start_ns, duration_ns,
---- operations, and the launching thread's `lane` and `launch_ns`.
----@param trace warplog.Trace
----@return string
-function graphs.launches(trace)
-  return launches(trace)
-end
 
 return graphs

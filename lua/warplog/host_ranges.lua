@@ -36,12 +36,10 @@ end
 ---@param where string?
 ---@return table
 local function input(trace, folded, where)
-  local kinds = tracks.kinds
-  local holds_thread = ("kind IN (%d, %d, %d)"):format(kinds.range, kinds.run, kinds.stage)
   return {
     from = "range_rows",
     history = true,
-    where = window.all(where, tracks.column(trace, holds_thread)),
+    where = window.all(where, tracks.column(trace, tracks.kind_in("range", "run", "stage"))),
     by = tracks.lane(trace) .. " AS lane",
     tie = "depth AS level",
     keep = folded.id("name") .. " AS name",

@@ -49,16 +49,10 @@ function names.folding(trace, args)
   return { id = call(lookup), text = call(lookup and "fold_name") }
 end
 
-local matching = cache(function(trace, condition)
+--- A function for SQL that gives 1 for the id of a name whose `text` meets a condition, else null.
+---@type fun(trace: warplog.Trace, condition: string): string
+names.where = cache(function(trace, condition)
   return trace:lookup({ from = "names", where = condition, by = "id", value = "1" })
 end)
-
---- A function for SQL that gives 1 for the id of a name whose `text` meets a condition, else null.
----@param trace warplog.Trace
----@param condition string
----@return string
-function names.where(trace, condition)
-  return matching(trace, condition)
-end
 
 return names

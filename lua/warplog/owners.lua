@@ -2,12 +2,11 @@
 --
 --   for name, group in owners.groups(trace, args, replay:live(), { "arena" }, { "bytes" }) do
 local cache = require("warplog.cache")
+local concat = require("warplog.concat")
 local names = require("warplog.names")
 local tracks = require("warplog.tracks")
 
 local owners = {}
-
-owners.OLDER = "(older than the history)"
 
 ---@type warplog.Param
 owners.by = {
@@ -28,13 +27,6 @@ local text_of = cache(function(trace, id)
   return id and trace:value("SELECT text FROM names WHERE id = ?", { id })
 end)
 
----@param trace warplog.Trace
----@param id integer? in `names`
----@return string?
-function owners.text(trace, id)
-  return text_of(trace, id)
-end
-
 --- The tag of a block or a request, and failing that its innermost frame.
 ---@param trace warplog.Trace
 ---@param block table
@@ -48,13 +40,11 @@ end
 --- thread is unknown or marks nothing, takes what its process is in.
 ---@param trace warplog.Trace
 ---@param args table with `exact_names`
----@param points table an input whose rows have `track` and `start_ns`, with its own `keep`
----@param kept string[] the names of the columns in that `keep`
+---@param points table an input whose rows have `track` and `start_ns`, and whose `keep` lists plain columns
 ---@return string relation
-function owners.add_stages(trace, args, points, kept)
-  local kinds = tracks.kinds
-  local marked = ("kind IN (%d, %d)"):format(kinds.stage, kinds.async_stage)
-  local is_stage = tracks.any(trace, marked) and marked or ("kind = %d"):format(kinds.range)
+function owners.add_stages(trace, args, points)
+  local marked = tracks.kind_in("stage", "async_stage")
+  local is_stage = tracks.any(trace, marked) and marked or tracks.kind_in("range")
   local function around(by)
     local stage = names.folding(trace, args).id("name") .. " AS stage"
     local where = tracks.column(trace, is_stage)
@@ -62,7 +52,8 @@ function owners.add_stages(trace, args, points, kept)
   end
   local lane, process = tracks.lane(trace) .. " AS lane", tracks.named(trace, "process")
   local is_silent = tracks.column(trace, ("NOT max(%s) OVER (PARTITION BY process, thread)"):format(is_stage))
-  points.by, points.keep = lane, { "track", table.unpack(points.keep) }
+  local kept = points.keep or {}
+  points.by, points.keep = lane, { "track", table.unpack(kept) }
   local ranges, own = trace:nest(around(lane), points)
   local others, borrowed = trace:nest(around(process), { from = own, where = is_silent, by = process, keep = kept })
   local keep = { "start_ns", "range_stage AS stage", table.unpack(kept) }
@@ -99,7 +90,7 @@ end
 ---@return string
 local function name_of(trace, args, by, group)
   if group.inherited == 1 then
-    return owners.OLDER
+    return "(older than the history)"
   elseif by == "stage" then
     return owners.stage(trace, args, group.stage) or "(outside any stage)"
   end
@@ -122,8 +113,7 @@ function owners.groups(trace, args, blocks, keys, sums)
   end
   local group_by = { "inherited", table.unpack(keys) }
   if by == "stage" then
-    local kept = table.move(sums, 1, #sums, #group_by + 1, { table.unpack(group_by) })
-    local staged = owners.add_stages(trace, args, { from = blocks, keep = kept }, kept)
+    local staged = owners.add_stages(trace, args, { from = blocks, keep = concat(group_by, sums) })
     trace:drop(blocks)
     blocks, group_by = staged, { "stage", table.unpack(group_by) }
   else

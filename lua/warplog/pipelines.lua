@@ -1,6 +1,7 @@
 -- The figures that the pipeline and stages reports have in common.
 local beside = require("warplog.beside")
 local cache = require("warplog.cache")
+local concat = require("warplog.concat")
 local runs = require("warplog.runs")
 local statistics = require("warplog.statistics")
 local tracks = require("warplog.tracks")
@@ -57,14 +58,7 @@ pipelines.columns = {
 ---@param trace warplog.Trace
 ---@return string
 function pipelines.holds_thread(trace)
-  return tracks.column(trace, ("kind IN (%d, %d)"):format(tracks.kinds.range, tracks.kinds.stage))
-end
-
----@param list string[]
----@param ... string
----@return string[]
-local function with(list, ...)
-  return table.move({ ... }, 1, select("#", ...), #list + 1, { table.unpack(list) })
+  return tracks.column(trace, tracks.kind_in("range", "stage"))
 end
 
 ---@param trace warplog.Trace
@@ -74,8 +68,8 @@ end
 function pipelines.threads(trace, found, by)
   local _, stages = runs.stages(trace, found)
   local where = pipelines.holds_thread(trace) .. (found.kept and " AND " .. found.kept or "")
-  local of_threads = trace:union({ from = stages, where = where, by = with(by, "run", "lane") })
-  local of_runs = trace:union({ from = of_threads, by = with(by, "run") })
+  local of_threads = trace:union({ from = stages, where = where, by = concat(by, { "run", "lane" }) })
+  local of_runs = trace:union({ from = of_threads, by = concat(by, { "run" }) })
   local function total(intervals, name)
     return { trace:statistics({ from = intervals, by = by, sum = "duration_ns AS " .. name }), name }
   end
@@ -85,27 +79,21 @@ function pipelines.threads(trace, found, by)
   return numerator, denominator
 end
 
-local scopes = cache(function(trace, found)
+--- The spans in which a thread is inside a run (`name` is null) or a stage.
+---@type fun(trace: warplog.Trace, found: warplog.Runs): string
+pipelines.scopes = cache(function(trace, found)
   local _, stages = runs.stages(trace, found)
   local shared = { "lane", "start_ns", "duration_ns", "run", "pipeline", "skipped" }
   return trace:gather(
-    { from = found.all_runs, keep = with(shared, "NULL AS name", "NULL AS depth") },
-    { from = stages, where = pipelines.holds_thread(trace), keep = with(shared, "name", "depth") }
+    { from = found.all_runs, keep = concat(shared, { "NULL AS name", "NULL AS depth" }) },
+    { from = stages, where = pipelines.holds_thread(trace), keep = concat(shared, { "name", "depth" }) }
   )
 end)
-
---- The spans in which a thread is inside a run (`name` is null) or a stage.
----@param trace warplog.Trace
----@param found warplog.Runs
----@return string
-function pipelines.scopes(trace, found)
-  return scopes(trace, found)
-end
 
 local allocations = cache(function(trace, found)
   local blocks = trace:blocks({ lent = false })
   local unused, placed = trace:nest(
-    { from = scopes(trace, found), by = "lane", tie = "depth", keep = { "pipeline", "name", "skipped" } },
+    { from = pipelines.scopes(trace, found), by = "lane", tie = "depth", keep = { "pipeline", "name", "skipped" } },
     { from = blocks, by = tracks.lane(trace) .. " AS lane", keep = { "duration_ns", "bytes" } }
   )
   trace:drop(blocks, unused)
@@ -165,15 +153,18 @@ local function numbered(trace, times, keep)
   local both = beside(trace, times, { "pipeline" }, { { firsts, "pipeline_first" } })
   local order = { "pipeline_first", "pipeline", "first", "name" }
   local sorted = trace:sort({ from = both, by = order, keep = keep })
-  keep = with(keep, "pipeline", "name")
+  keep = concat(keep, { "pipeline", "name" })
   local counted = trace:sequence({ from = sorted, start = "0 AS place", keep = keep })
   local first_id = trace:value("SELECT coalesce(max(stage_id), -1) + 1 FROM main.profile_rows")
-  local all = trace:gather({ from = counted, keep = with(keep, ("position + %d AS id"):format(first_id)) })
+  local all = trace:gather({ from = counted, keep = concat(keep, { ("position + %d AS id"):format(first_id) }) })
   trace:drop(times, firsts, both, sorted, counted)
   return all
 end
 
-local stage_times = cache(function(trace, found)
+--- The statistics of each stage's durations, with its `id`, the part of the total that is in counted
+--- runs (`counted_ns`) and the part that held no thread (`async_ns`).
+---@type fun(trace: warplog.Trace, found: warplog.Runs): string
+pipelines.stage_times = cache(function(trace, found)
   local times = trace:statistics({
     from = runs.stages(trace, found),
     by = { "pipeline", "name" },
@@ -185,17 +176,8 @@ local stage_times = cache(function(trace, found)
     min = "start_ns AS first",
   })
   local keep = { "count", "missing", "total", "counted_ns", "async_ns" }
-  return numbered(trace, times, with(keep, "mean", "median", "p99", "min", "max", "stddev"))
+  return numbered(trace, times, concat(keep, { "mean", "median", "p99", "min", "max", "stddev" }))
 end)
-
---- The statistics of each stage's durations, with its `id`, the part of the total that is in counted
---- runs (`counted_ns`) and the part that held no thread (`async_ns`).
----@param trace warplog.Trace
----@param found warplog.Runs
----@return string
-function pipelines.stage_times(trace, found)
-  return stage_times(trace, found)
-end
 
 local PROFILE = [[
 WITH totals AS (

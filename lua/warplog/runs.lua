@@ -33,19 +33,13 @@ runs.params = {
 ---@field is_one_of_several boolean? --run chose one of the pipelines that the program marked
 
 local RUN = { "run", "pipeline", "process", "lane", "track", "start_ns", "duration_ns" }
-local kinds = tracks.kinds
+local IS_STAGE = tracks.kind_in("stage", "async_stage")
 
 ---@param trace warplog.Trace
 ---@param name string
 ---@return string condition
 local function called(trace, name)
   return names.where(trace, trace:value("SELECT quote(?)", { name }) .. " IN (text, fold_name(text))") .. "(name)"
-end
-
----@param trace warplog.Trace
----@return string condition
-local function is_stage(trace)
-  return tracks.column(trace, ("kind IN (%d, %d)"):format(kinds.stage, kinds.async_stage))
 end
 
 --- Ranges as runs, of which `id` tells one from another. Nil where there are none.
@@ -55,8 +49,9 @@ end
 ---@param id? string
 ---@return string?
 local function as_runs(trace, folded, where, id)
-  local keep = { (id or "rowid") .. " AS run", folded.id("name") .. " AS pipeline", tracks.named(trace, "process") }
-  table.move({ tracks.lane(trace) .. " AS lane", "track", "start_ns", "duration_ns" }, 1, 4, #keep + 1, keep)
+  local run, pipeline = (id or "rowid") .. " AS run", folded.id("name") .. " AS pipeline"
+  local process, lane = tracks.named(trace, "process"), tracks.lane(trace) .. " AS lane"
+  local keep = { run, pipeline, process, lane, "track", "start_ns", "duration_ns" }
   local chosen = trace:gather({ from = "range_rows", history = true, where = where, keep = keep })
   return trace:value("SELECT 1 FROM " .. chosen) and chosen or nil
 end
@@ -66,9 +61,9 @@ end
 ---@param folded warplog.Folding
 ---@return string?
 local function outermost(trace, folded)
-  local tops = as_runs(trace, folded, "depth = 0 AND " .. tracks.column(trace, "kind = " .. kinds.range))
+  local tops = as_runs(trace, folded, "depth = 0 AND " .. tracks.column(trace, tracks.kind_in("range")))
   if not tops then
-    return as_runs(trace, folded, tracks.column(trace, "kind = " .. kinds.async_range))
+    return as_runs(trace, folded, tracks.column(trace, tracks.kind_in("async_range")))
   end
   if trace:value("SELECT count(*) = count(DISTINCT process || ' ' || thread) FROM track_rows WHERE kind = 1") == 1 then
     return tops
@@ -86,10 +81,11 @@ end
 ---@return string source
 ---@return string rule
 local function choose(trace, folded, name)
-  if tracks.any(trace, "kind >= " .. kinds.run) then
-    local is_run = tracks.column(trace, "kind = " .. kinds.run)
+  if tracks.any(trace, tracks.kind_in("run", "stage", "async_stage")) then
+    local is_run = tracks.column(trace, tracks.kind_in("run"))
     local marked = as_runs(trace, folded, name and is_run .. " AND " .. called(trace, name) or is_run, "run")
-    if marked or (not name and trace:value("SELECT 1 FROM main.range_rows WHERE " .. is_stage(trace))) then
+    local any_stage = "SELECT 1 FROM main.range_rows WHERE " .. tracks.column(trace, IS_STAGE)
+    if marked or (not name and trace:value(any_stage)) then
       return marked, "api", "Runs are those that the program marked."
     end
   end
@@ -206,11 +202,14 @@ local function stages_by_run(trace, found, rows, counted)
   local of_run = found.is_one_of_several
       and tracks.column(trace, ("%s IN (SELECT pipeline FROM %s)"):format(found.folded.id("domain"), found.all_runs))
     or nil
-  rows.by, rows.where = "run", window.all(is_stage(trace), rows.where, of_run)
+  rows.by, rows.where = "run", window.all(tracks.column(trace, IS_STAGE), rows.where, of_run)
   return trace:join(rows, { from = found.all_runs, by = "run", keep = { "pipeline", "skipped", counted } })
 end
 
-local stages = cache(function(trace, found)
+--- The stages that start in the window, less those of skipped runs. Then all stages: also those that
+--- are skipped, and those around or inside the others.
+---@type fun(trace: warplog.Trace, found: warplog.Runs): string, string
+runs.stages = cache(function(trace, found)
   local columns = { "track", "start_ns", "duration_ns", "depth" }
   local where = window.all(found.kept, window.starts(trace))
   local rows = {
@@ -229,13 +228,5 @@ local stages = cache(function(trace, found)
   local keep = { "run", "pipeline", "process", "lane", "name", "skipped", "counted", table.unpack(columns) }
   return where and trace:gather({ from = all, where = where, keep = keep }) or all, all
 end)
-
----@param trace warplog.Trace
----@param found warplog.Runs
----@return string stages those that start in the window, less those of skipped runs
----@return string all_stages also those that are skipped, and those around or inside the others
-function runs.stages(trace, found)
-  return stages(trace, found)
-end
 
 return runs

@@ -2,7 +2,7 @@
 --
 --   columns = statistics.columns("Copy kind", { { name = "bytes", type = "bytes" } }),
 --   run = function(trace, _, out)
---     for row in statistics.rows(trace, { from = "copy_rows", sum = "bytes" }) do
+--     for row in statistics.rows(trace, { from = "copy_rows", sum = { "bytes" } }) do
 --       out:row(row)
 --     end
 --   end,
@@ -84,17 +84,16 @@ local FIGURES = "count, missing AS unfinished, total, mean, median, p95, p99, mi
 
 --- Iterates over a row per name, longest total first. Rows also have each `sum` column.
 ---@param trace warplog.Trace
----@param input table as for `trace:statistics`. `by` is the id of a name, called `name`, and
---- defaults to that column; `value` defaults to `duration_ns`
+---@param input table as for `trace:statistics`, with no `value`. `by` is the id of a name, called
+--- `name`, and defaults to that column. `sum` is a list
 ---@param text? string SQL for the name to show, given its `text`
 ---@param more? string SQL for further columns, given the name's id as `f.name`
 ---@return fun(): table?
 function statistics.rows(trace, input, text, more)
-  input.by = input.by or "name"
-  input.value = input.value or "duration_ns"
+  input.by, input.value = input.by or "name", "duration_ns"
   local figures = trace:statistics(input)
   local selected = { FIGURES, more }
-  for _, sum in ipairs(type(input.sum) == "table" and input.sum or { input.sum }) do
+  for _, sum in ipairs(input.sum or {}) do
     selected[#selected + 1] = sum:match("[%w_]+$")
   end
   local sql = ROWS:format(text or "text", table.concat(selected, ", "), figures)

@@ -1,5 +1,6 @@
 -- GPU work (kernels, copies, memsets and whole-graph records) and the calls that launched it.
 local cache = require("warplog.cache")
+local concat = require("warplog.concat")
 local names = require("warplog.names")
 local tracks = require("warplog.tracks")
 local window = require("warplog.window")
@@ -54,7 +55,7 @@ end
 ---@param input table with no `by`, from rows that have `track` and `correlation`
 ---@return string
 function work.with_calls(trace, input)
-  input.by = { tracks.named(trace, "process"), "correlation" }
+  input.by = tracks.launch(trace)
   local call =
     { tracks.lane(trace) .. " AS lane", "name AS call_name", "start_ns AS call_ns", "duration_ns AS call_duration_ns" }
   local calls = { from = "call_rows", history = true, where = matchable(trace, input), by = input.by, keep = call }
@@ -64,7 +65,10 @@ end
 -- Launches that the program timed itself, and that no profiler saw.
 local UNTRACED = "source = 0 AND correlation IS NULL AND launch_ns NOT NULL AND %s"
 
-local launched = cache(function(trace)
+--- Each piece of work as `gpu_ns`, at the `process`, `lane` and `start_ns` of its launch. Nil for a
+--- trace with no GPU work.
+---@type fun(trace: warplog.Trace): string?
+work.launched = cache(function(trace)
   local traced = trace:value(work.exists) == 1
   if not traced and not trace:value("SELECT 1 FROM main.graph_rows") then
     return nil
@@ -84,16 +88,8 @@ local launched = cache(function(trace)
   return points
 end)
 
---- Each piece of work as `gpu_ns`, at the `process`, `lane` and `start_ns` of its launch. Nil for a
---- trace with no GPU work.
----@param trace warplog.Trace
----@return string?
-function work.launched(trace)
-  return launched(trace)
-end
-
 local running_totals = cache(function(trace)
-  local from = launched(trace)
+  local from = work.launched(trace)
   return trace:sequence({ from = from, by = "lane", keep = "gpu_ns", sum = "gpu_ns AS ns", where = "lane NOT NULL" })
 end)
 
@@ -103,13 +99,13 @@ end)
 ---@param by string[] the key's columns
 ---@return string?
 function work.launched_during(trace, from, by)
-  if not launched(trace) then
+  if not work.launched(trace) then
     return nil
   end
   -- Intervals can overlap in any way, so each takes the difference of its thread's running total.
   local function edge(time, is_end)
     local keep = { tracks.lane(trace) .. " AS lane", time .. " - 1 AS edge_ns", is_end .. " AS is_end" }
-    return { from = from, where = "duration_ns > 0", keep = table.move(by, 1, #by, #keep + 1, keep) }
+    return { from = from, where = "duration_ns > 0", keep = concat(keep, by) }
   end
   local edges = trace:gather(edge("start_ns", 0), edge("start_ns + duration_ns", 1))
   local so_far = "coalesce(earlier_ns, 0) + coalesce(gpu_ns, 0) AS so_far"
@@ -127,7 +123,14 @@ SELECT device, min(first) AS start_ns, max(last) - min(first) AS duration_ns
 FROM (SELECT device, first, last FROM %s UNION ALL SELECT device, first, last FROM %s)
 GROUP BY device]]
 
-local occupancy = cache(function(trace)
+---@class warplog.Occupancy
+---@field by_kind string the union of work by `device`, `kind` and `communicates`
+---@field busy string the union of work by `device`
+---@field span string by `device`, from its first work to its last, within the window
+---@field counts string the `count` of records by `device` and `kind`
+
+---@type fun(trace: warplog.Trace): warplog.Occupancy
+work.occupancy = cache(function(trace)
   local all, device = work.records(trace), tracks.named(trace, "device")
   local communicates = names.where(trace, "text LIKE 'nccl%'")
   local by_kind = trace:union({ from = all, by = { device, "kind", communicates .. "(name) AS communicates" } })
@@ -145,17 +148,5 @@ local occupancy = cache(function(trace)
   local span = trace:union({ from = SPANS:format(starts, ends), by = "device" })
   return { by_kind = by_kind, busy = busy, span = span, counts = starts }
 end)
-
----@class warplog.Occupancy
----@field by_kind string the union of work by `device`, `kind` and `communicates`
----@field busy string the union of work by `device`
----@field span string by `device`, from its first work to its last, within the window
----@field counts string the `count` of records by `device` and `kind`
-
----@param trace warplog.Trace
----@return warplog.Occupancy
-function work.occupancy(trace)
-  return occupancy(trace)
-end
 
 return work

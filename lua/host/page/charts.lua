@@ -8,14 +8,6 @@ local units = require("warplog.units")
 local charts = {}
 
 local SLICES, MOST_CHARTS, MOST_SERIES, MOST_MARKS = 600, 8, 8, 300
-local MAP_SLICES, MAP_BANDS = 400, 128
-
----@param full integer
----@param detail number
----@return integer
-local function scaled(full, detail)
-  return math.ceil(full * detail)
-end
 
 --- Adds a point to the section's series of that name, unless there are too many.
 ---@param section table
@@ -46,12 +38,12 @@ end
 --- SQL for the slice that a row of `from` starts in.
 ---@param trace warplog.Trace
 ---@param from string
----@param slices integer
+---@param detail number
 ---@return string?
-local function slice_of(trace, from, slices)
+local function slice_of(trace, from, detail)
   local extent = trace:statistics({ from = from, min = "start_ns AS first", max = "start_ns AS last" })
   local sql = "SELECT printf('(start_ns - %d) / %d AS slice', first, (last - first) / ? + 1) FROM "
-  return trace:value(sql .. extent .. " WHERE first NOT NULL", { slices })
+  return trace:value(sql .. extent .. " WHERE first NOT NULL", { math.ceil(SLICES * detail) })
 end
 
 local MARKS = [[
@@ -63,7 +55,7 @@ WHERE name = :name AND device IS :device AND process IS :process GROUP BY action
 ---@return table[]
 function charts.memory(trace, detail)
   local sections, by_series, owners, first, last = {}, {}, {}, math.maxinteger, math.mininteger
-  trace:report("memory", { points = scaled(SLICES, detail) }, function(row)
+  trace:report("memory", { points = math.ceil(SLICES * detail) }, function(row)
     if not by_series[row.series] and #sections < MOST_CHARTS then
       sections[#sections + 1] = lines("memory: " .. row.series, "bytes", "The highest value in each slice of time")
       by_series[row.series], owners[#sections] = sections[#sections], row
@@ -79,7 +71,7 @@ function charts.memory(trace, detail)
     WHERE action IN ('fail', 'defrag_begin') AND start_ns NOT NULL]])
   for index, section in ipairs(sections) do
     local owner = owners[index]
-    owner.first, owner.width = first, math.max(last - first, 0) // scaled(MOST_MARKS, detail) + 1
+    owner.first, owner.width = first, math.max(last - first, 0) // math.ceil(MOST_MARKS * detail) + 1
     for mark in trace:rows(MARKS, owner) do
       local is_failure = mark.action == "fail"
       local text = is_failure and "failed request of " .. units.format(mark.bytes, "bytes") or "defrag cycle"
@@ -90,62 +82,12 @@ function charts.memory(trace, detail)
   return sections
 end
 
-local MAPPED = [[
-SELECT arena, name || coalesce(' on GPU ' || device, '') AS name FROM arena_figures JOIN arenas USING (arena)
-WHERE layout <> 'opaque' AND peak_bytes_allocated > 0 ORDER BY peak_bytes_allocated DESC, arena LIMIT ?]]
-
---- A cell is a space where nothing is reserved, else a digit for how much of it is live.
----@param trace warplog.Trace
----@param detail number
----@return table[]
-function charts.address_maps(trace, detail)
-  local sections, by_arena, ids = {}, {}, {}
-  for row in trace:rows(MAPPED, { 2 * MOST_CHARTS }) do
-    ids[#ids + 1] = row.arena
-    by_arena[row.arena] = { kind = "map", title = tables.clip("addresses: " .. row.name, 120), slices = {}, bands = {} }
-  end
-  if not ids[1] then
-    return sections
-  end
-  local slices, bands = scaled(MAP_SLICES, math.sqrt(detail)), scaled(MAP_BANDS, math.sqrt(detail))
-  local map = trace:address_map({ arenas = ids, slices = slices, bands = bands })
-  for cell in trace:rows(("SELECT * FROM %s"):format(map)) do
-    local section = by_arena[cell.arena]
-    section.from = math.min(section.from or cell.start_ns, cell.start_ns)
-    section.to = math.max(section.to or cell.start_ns, cell.start_ns + cell.duration_ns)
-    section.bands[cell.band + 1] = section.bands[cell.band + 1] or ("0x%x"):format(cell.address)
-    section.slices[cell.slice + 1] = section.slices[cell.slice + 1] or { cell.start_ns, cell.duration_ns, {} }
-    section.slices[cell.slice + 1][3][cell.band + 1] = (cell.live > 0 or cell.reserved > 0)
-      and math.min(math.ceil(cell.live * 9), 9)
-  end
-  for _, id in ipairs(ids) do
-    local section, columns, used = by_arena[id], {}, 0
-    for band = 1, bands do
-      used = section.bands[band] and band or used
-    end
-    for band = 1, used do
-      section.bands[band] = section.bands[band] or ""
-    end
-    for index = 1, slices do
-      local slice = section.slices[index]
-      for band = 1, slice and used or 0 do
-        slice[3][band] = slice[3][band] or " "
-      end
-      columns[#columns + 1] = slice and { slice[1], slice[2], table.concat(slice[3], "", 1, used) }
-    end
-    section.slices = columns
-    sections[#sections + 1] = columns[1] and section
-  end
-  trace:drop(map)
-  return sections
-end
-
 ---@param trace warplog.Trace
 ---@param detail number
 ---@return table[]
 function charts.graphs(trace, detail)
   local launches = graphs.launches(trace)
-  local slice = slice_of(trace, launches, scaled(SLICES, detail))
+  local slice = slice_of(trace, launches, detail)
   if not slice then
     return {}
   end
@@ -156,7 +98,7 @@ function charts.graphs(trace, detail)
     trace:statistics({ from = launches, by = { "name", slice }, min = "start_ns AS time", max = "duration_ns" })
   local sql = "SELECT * FROM %s ORDER BY sum(duration_ns) OVER (PARTITION BY name) DESC, name, slice"
   for row in trace:rows(sql:format(longest)) do
-    plot(section, row.name or "graph", row.time, row.duration_ns)
+    plot(section, row.name, row.time, row.duration_ns)
   end
   return { section.series[1] and section }
 end
@@ -173,7 +115,7 @@ local RATIOS = {
 ---@return table[]
 function charts.hardware(trace, detail)
   local sections, by_device, sums = {}, {}, {}
-  local slice = slice_of(trace, "hardware_rows", scaled(SLICES, detail))
+  local slice = slice_of(trace, "hardware_rows", detail)
   if not slice then
     return sections
   end
@@ -203,7 +145,7 @@ end
 ---@return table[]
 function charts.counters(trace, detail)
   local sections, by_name = {}, {}
-  local slice = slice_of(trace, "counter_rows", scaled(SLICES, detail))
+  local slice = slice_of(trace, "counter_rows", detail)
   if not slice then
     return sections
   end
@@ -217,12 +159,8 @@ function charts.counters(trace, detail)
       sections[#sections + 1] = by_name[name]
     end
     if by_name[name] then
-      plot(
-        by_name[name],
-        row.device and "GPU " .. row.device or ("process %s"):format(row.process),
-        row.time,
-        row.value
-      )
+      local owner = row.device and "GPU " .. row.device or ("process %s"):format(row.process)
+      plot(by_name[name], owner, row.time, row.value)
     end
   end
   return sections

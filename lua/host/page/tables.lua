@@ -1,4 +1,6 @@
 -- The page's sections that are rows of a report. In a list, false stands for null.
+local rows = require("warplog.rows")
+
 local tables = {}
 
 local TABLE_ROWS, CHART_ROWS = 200, 2000
@@ -50,8 +52,8 @@ function tables.of_report(trace, report, args, detail, is_asked_for)
   local section = { kind = "table", title = report.name, about = tables.clip(report.summary), count = count }
   section.chart, section.notes, section.columns, section.rows = report.chart, clip_all(notes, detail), {}, {}
   for index, column in ipairs(report.columns) do
-    section.columns[index] = {}
-    for _, field in ipairs({ "name", "type", "unit", "typed_by", "help", "detail", "prose" }) do
+    section.columns[index] = { type = tables.clip(rows.type(column, {})) }
+    for _, field in ipairs({ "name", "typed_by", "help", "detail", "prose" }) do
       section.columns[index][field] = tables.clip(column[field])
     end
   end

@@ -34,12 +34,11 @@ end
 ---@param trace warplog.Trace
 ---@param all string
 ---@param section table
----@param most integer
 ---@return table<integer, table> by track
-local function add_lanes(trace, all, section, most)
+local function add_lanes(trace, all, section)
   local by_track, by_label = {}, {}
   local totals = trace:statistics({ from = all, by = "track", sum = "duration_ns AS total" })
-  for row in trace:rows(LANES:format(totals, most)) do
+  for row in trace:rows(LANES:format(totals, MOST_LANES)) do
     local label = tables.clip(row.label or "", 60)
     if not by_label[label] then
       by_label[label] = { label = label, items = {}, dense = {} }
@@ -47,7 +46,7 @@ local function add_lanes(trace, all, section, most)
     end
     by_track[row.id] = by_label[label]
   end
-  section.lanes_left_out = math.max(trace:value("SELECT count(*) FROM " .. totals) - most, 0)
+  section.lanes_left_out = math.max(trace:value("SELECT count(*) FROM " .. totals) - MOST_LANES, 0)
   return by_track
 end
 
@@ -58,20 +57,15 @@ return function(trace, detail)
   local function input(from, where)
     return { from = from, where = "start_ns + duration_ns NOT NULL" .. (where or ""), keep = KEEP }
   end
-  local host = trace:gather(input("range_rows", " AND coalesce(depth, 0) <= " .. DEEPEST), input("graph_rows"))
-  local device = trace:gather(input("kernel_rows"), input("copy_rows"))
-  local all = trace:gather({ from = host, keep = KEEP }, { from = device, keep = KEEP })
-  trace:drop(host, device)
+  local ranges = input("range_rows", " AND coalesce(depth, 0) <= " .. DEEPEST)
+  local all = trace:gather(ranges, input("graph_rows"), input("kernel_rows"), input("copy_rows"))
   local figures = trace:statistics({
     from = all,
     value = "duration_ns",
     min = "start_ns AS first",
     max = "start_ns + duration_ns AS last",
   })
-  local whole = {}
-  for row in trace:rows("SELECT * FROM " .. figures) do
-    whole = row
-  end
+  local whole = trace:rows("SELECT * FROM " .. figures)() or {}
   if (whole.count or 0) == 0 then
     return {}
   end
@@ -80,7 +74,7 @@ return function(trace, detail)
   local section =
     { kind = "timeline", title = "timeline", from = whole.first, to = whole.last, slice = slice, limit = limit }
   section.lanes, section.names = {}, { "(one of many names)" }
-  local lanes = add_lanes(trace, all, section, MOST_LANES)
+  local lanes = add_lanes(trace, all, section)
 
   local places = {}
   local sql = "SELECT a.*, text FROM %s a LEFT JOIN names n ON n.id = a.name ORDER BY duration_ns DESC"

@@ -108,7 +108,7 @@ function waiting.synchronizes(trace, latency, add)
         points = { from = all, where = own, by = "lane", keep = "stake_ns" },
         finding = words.finding,
         count = row.count,
-        evidence = DRAINED:format(row.count, words.calls, duration(row.waited_ns), duration(row.late_ns) ),
+        evidence = DRAINED:format(row.count, words.calls, duration(row.waited_ns), duration(row.late_ns)),
         suggestion = words.suggestion,
       }
     end)
@@ -139,7 +139,7 @@ function waiting.allocations(trace, latency, add)
       points = { from = pieces, where = in_loop, by = "lane", keep = "stake_ns" },
       finding = "allocation inside the hot loop",
       count = row.count,
-      evidence = ALLOCATED:format(duration(row.stake_ns), row.count, call ),
+      evidence = ALLOCATED:format(duration(row.stake_ns), row.count, call),
       suggestion = "Allocate once before the loop, or take the memory from an arena or a pool (cudaMallocAsync).",
     }
   end)
@@ -194,12 +194,7 @@ function waiting.tiny_kernels(trace, latency, add)
       points = { from = pieces, where = in_run, by = "lane", keep = "stake_ns" },
       finding = "runs of tiny kernels",
       count = row.count,
-      evidence = TINY:format(
-        duration(TINY_KERNEL_NS),
-        TINY_RUN,
-        duration(row.running_ns),
-        duration(row.stake_ns)
-      ),
+      evidence = TINY:format(duration(TINY_KERNEL_NS), TINY_RUN, duration(row.running_ns), duration(row.stake_ns)),
       suggestion = "Capture each run in a CUDA graph and replay it, or fuse its kernels.",
     }
   end)

@@ -1,6 +1,6 @@
 #include "base/background.h"
 
-#include <signal.h>
+#include "base/signals.h"
 
 static void take(sem_t *semaphore) {
     while (sem_wait(semaphore) != 0) { /* a signal came */
@@ -16,17 +16,10 @@ static void *serve(void *argument) {
     return NULL;
 }
 
-/* With every signal blocked, so that handlers still run on the program's own threads. */
 static bool start_thread(background *helper) {
     sem_init(&helper->started, 0, 0);
     sem_init(&helper->finished, 0, 0);
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&helper->thread, NULL, serve, helper) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
+    return start_thread_without_signals(&helper->thread, serve, helper);
 }
 
 void background_start(background *helper, void (*job)(void *context), void *context) {

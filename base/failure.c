@@ -1,5 +1,6 @@
 #include "base/failure.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,4 +16,8 @@ void failure_set(failure *error, int code, const char *format, ...) {
         snprintf(fresh.message + used, sizeof fresh.message - used, ": %s", strerror(code));
     }
     *error = fresh;
+}
+
+void failure_set_memory(failure *error) {
+    *error = (failure){ENOMEM, "out of memory"};
 }

@@ -19,10 +19,11 @@ typedef struct {
  * into the failure's own message, which is how context is added. */
 void failure_set(failure *error, int code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+void failure_set_memory(failure *error);
 
 /* Macros, so that compilers and analyzers see the false. */
 #define fail(error, ...) (failure_set((error), 0, __VA_ARGS__), false)
 #define fail_errno(error, code, ...) (failure_set((error), (code), __VA_ARGS__), false)
-#define fail_memory(error) fail((error), "out of memory")
+#define fail_memory(error) (failure_set_memory(error), false)
 
 #endif

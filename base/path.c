@@ -20,6 +20,10 @@ bool path_format(char path[PATH_MAX], failure *error, const char *format, ...) {
     return (length >= 0 && length < PATH_MAX) || fail_errno(error, ENAMETOOLONG, "%.80s…", path);
 }
 
+bool path_beside(char path[PATH_MAX], const char *original, const char *suffix) {
+    return path_format(path, &(failure){0}, "%s%s", original, suffix);
+}
+
 /* Reads the field that `*cursor` points at, just after its percent sign, and moves past it. */
 static bool expand_field(const char **cursor, pid_t pid, int number, char value[PATH_MAX],
                          failure *error) {
@@ -91,12 +95,6 @@ bool path_expand(const char *pattern, pid_t pid, char path[PATH_MAX], failure *e
             return true;
         }
     }
-}
-
-bool path_is_same_file(const char *path, const char *other_path) {
-    struct stat files[2];
-    return stat(path, &files[0]) == 0 && stat(other_path, &files[1]) == 0 &&
-           files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino;
 }
 
 bool path_is_on_network(const char *path) {

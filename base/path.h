@@ -4,6 +4,7 @@
 #include "base/failure.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 /* Expands an output name: %p is `pid`, %h the host, %q{VAR} an environment variable, %% a percent
@@ -13,8 +14,14 @@ bool path_expand(const char *pattern, pid_t pid, char path[PATH_MAX], failure *e
 /* snprintf for paths, failing where the result does not fit. */
 bool path_format(char path[PATH_MAX], failure *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* Names a file that goes with `original`. False where no file could have so long a name. */
+bool path_beside(char path[PATH_MAX], const char *original, const char *suffix);
 
-bool path_is_same_file(const char *path, const char *other_path);
+static inline bool path_is_same_file(const char *path, const char *other_path) {
+    struct stat files[2];
+    return stat(path, &files[0]) == 0 && stat(other_path, &files[1]) == 0 &&
+           files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino;
+}
 
 /* Whether the folder that holds `path` is on a network or cluster file system, where shared
  * mappings and locks can't be trusted. */

@@ -1,5 +1,6 @@
 /* warplog-collector: the detached collector that warplog_open starts. It lives until the last
  * process has left the recording. */
+#include "base/array.h"
 #include "recorder/collector/collector.h"
 #include "recorder/spool/handshake.h"
 #include "recorder/spool/layout.h"
@@ -32,7 +33,7 @@ static void let_go_of_the_program(void) {
 
     /* A scheduler signals every process of a job. This one ends when the others have. */
     static const int ignored[] = {SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE};
-    for (size_t i = 0; i < sizeof ignored / sizeof ignored[0]; i++) {
+    for (size_t i = 0; i < COUNT_OF(ignored); i++) {
         signal(ignored[i], SIG_IGN);
     }
     sigset_t none;

@@ -9,7 +9,7 @@ warplog_embed(warplog_store schema_files ${PROJECT_SOURCE_DIR}/schema *.sql)
 target_compile_definitions(warplog_store PRIVATE SQLITE_CORE)
 target_compile_options(warplog_store PRIVATE -fno-plt) # it calls SQLite for every cell
 target_link_libraries(warplog_store PUBLIC warplog_base warplog_schema PkgConfig::sqlite
-                                    PRIVATE PkgConfig::utf8proc PkgConfig::zstd m)
+                                    PRIVATE PkgConfig::zstd m)
 
 # The loadable extension uses the SQLite that loads it, and links none.
 add_library(warplog_packed MODULE ${reading} packed/extension.c)

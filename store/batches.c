@@ -2,6 +2,7 @@
  * the batch, which costs far less than binding and stepping a statement for each. */
 #include "store/writer.h"
 
+#include "store/packed/sqlite_api.h"
 #include "store/scan.h"
 #include "store/virtual_table.h"
 
@@ -61,12 +62,8 @@ static int pending_eof(sqlite3_vtab_cursor *base) {
 
 static int pending_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
     const pending_cursor *cursor = (pending_cursor *)base;
-    cell value = cursor->columns[column].cells[cursor->row];
-    if (cursor->table->columns[column].role == COLUMN_REAL) {
-        sqlite3_result_double(context, value.real); /* NaN becomes NULL */
-    } else if (value.integer != CELL_NULL) {
-        sqlite3_result_int64(context, value.integer);
-    }
+    result_cell(context, cursor->table->columns[column].role,
+                cursor->columns[column].cells[cursor->row]);
     return SQLITE_OK;
 }
 

@@ -93,7 +93,7 @@ static void create_unless_present(const copying *job, const char *name, const ch
     sqlite3_stmt *create = NULL;
     if (writer_prepare(job->trace, "SELECT 1 FROM sqlite_schema WHERE name = ?", &find) &&
         sqlite3_bind_text(find, 1, name, -1, SQLITE_STATIC) == SQLITE_OK &&
-        sqlite3_step(find) != SQLITE_ROW && writer_prepare(job->trace, definition, &create)) {
+        !writer_next_row(job->trace, find) && writer_prepare(job->trace, definition, &create)) {
         writer_run(job->trace, create);
     }
     sqlite3_finalize(find);

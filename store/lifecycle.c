@@ -96,8 +96,7 @@ static bool publish(store *trace, failure *error) {
     static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         char companion[PATH_MAX];
-        if (path_format(companion, error, "%s%s", trace->file.path, suffixes[i]) &&
-            access(companion, F_OK) == 0 &&
+        if (path_beside(companion, trace->file.path, suffixes[i]) && access(companion, F_OK) == 0 &&
             (trace->file.overwrite || access(trace->file.path, F_OK) != 0)) {
             unlink(companion);
         }

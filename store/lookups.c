@@ -171,19 +171,15 @@ static bool load_table(store *trace, table_id table) {
     char sql[128];
     sqlite3_snprintf(sizeof sql, sql, "SELECT * FROM %s ORDER BY id", name);
     sqlite3_stmt *select = NULL;
-    if (!writer_prepare(trace, sql, &select)) {
-        return false;
-    }
-    int status = SQLITE_OK;
-    while (!trace->failed && (status = sqlite3_step(select)) == SQLITE_ROW) {
+    writer_prepare(trace, sql, &select);
+    while (writer_next_row(trace, select)) {
         if (load_row(trace, select, table) != sqlite3_column_int64(select, 0) && !trace->failed) {
             failure_set(&trace->error, 0, "cannot load %s from %s", name, trace->file.path);
             trace->failed = true;
         }
     }
-    bool loaded = status == SQLITE_DONE || writer_fail_sqlite(trace);
     sqlite3_finalize(select);
-    return loaded;
+    return !trace->failed;
 }
 
 bool lookups_load(store *trace) {
@@ -204,7 +200,7 @@ int64_t store_value(store *trace, const char *format, ...) {
     va_end(arguments);
     sqlite3_stmt *query = NULL;
     bool has_value = (sql ? writer_prepare(trace, sql, &query) : writer_fail_memory(trace)) &&
-                     sqlite3_step(query) == SQLITE_ROW &&
+                     writer_next_row(trace, query) &&
                      sqlite3_column_type(query, 0) == SQLITE_INTEGER;
     int64_t value = has_value ? sqlite3_column_int64(query, 0) : CELL_NULL;
     sqlite3_finalize(query);

@@ -57,26 +57,27 @@ bool writer_run(store *trace, sqlite3_stmt *statement) {
     return done;
 }
 
+bool writer_next_row(store *trace, sqlite3_stmt *query) {
+    int status = trace->failed ? SQLITE_DONE : sqlite3_step(query);
+    return status == SQLITE_ROW || (status != SQLITE_DONE && writer_fail_sqlite(trace));
+}
+
 static bool remove_provisional_rows(store *trace) {
     sqlite3_stmt *select = NULL;
-    if (!writer_prepare(trace, "SELECT name, first_row FROM provisional_tails", &select)) {
-        return false;
-    }
-    int status = SQLITE_OK;
+    writer_prepare(trace, "SELECT name, first_row FROM provisional_tails", &select);
     bool any = false;
-    while ((status = sqlite3_step(select)) == SQLITE_ROW) {
+    while (writer_next_row(trace, select)) {
         any = true;
         const char *table = (const char *)sqlite3_column_text(select, 0);
         long long first_row = sqlite3_column_int64(select, 1);
-        if (trace->is_packed) {
+        if (table == NULL) {
+            writer_fail_memory(trace);
+        } else if (trace->is_packed) {
             chunks_remove_from(trace, table, first_row);
         } else {
             writer_execute_format(trace, "DELETE FROM \"%w\" WHERE rowid >= %lld", table,
                                   first_row);
         }
-    }
-    if (status != SQLITE_DONE) {
-        writer_fail_sqlite(trace);
     }
     sqlite3_finalize(select);
     return any ? writer_execute(trace, "DELETE FROM provisional_tails") : !trace->failed;
@@ -131,20 +132,16 @@ bool store_load_state(store *trace, void **bytes, size_t *length, failure *error
     *bytes = NULL;
     *length = 0;
     sqlite3_stmt *select = NULL;
-    if (writer_prepare(trace, "SELECT bytes FROM writer_state", &select)) {
-        int status = sqlite3_step(select);
-        if (status == SQLITE_ROW && sqlite3_column_bytes(select, 0) > 0) {
-            const void *saved = sqlite3_column_blob(select, 0);
-            size_t saved_length = (size_t)sqlite3_column_bytes(select, 0);
-            *bytes = saved ? malloc(saved_length) : NULL;
-            if (*bytes != NULL) {
-                memcpy(*bytes, saved, saved_length);
-                *length = saved_length;
-            } else {
-                writer_fail_memory(trace);
-            }
-        } else if (status != SQLITE_ROW && status != SQLITE_DONE) {
-            writer_fail_sqlite(trace);
+    writer_prepare(trace, "SELECT bytes FROM writer_state WHERE length(bytes) > 0", &select);
+    if (writer_next_row(trace, select)) {
+        const void *saved = sqlite3_column_blob(select, 0);
+        size_t saved_length = (size_t)sqlite3_column_bytes(select, 0);
+        *bytes = saved ? malloc(saved_length) : NULL;
+        if (*bytes != NULL) {
+            memcpy(*bytes, saved, saved_length);
+            *length = saved_length;
+        } else {
+            writer_fail_memory(trace);
         }
     }
     sqlite3_finalize(select);

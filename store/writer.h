@@ -70,6 +70,8 @@ bool writer_execute_format(store *trace, const char *format, ...);
 bool writer_prepare(store *trace, const char *sql, sqlite3_stmt **statement);
 /* Steps a statement that returns no rows, and resets it. */
 bool writer_run(store *trace, sqlite3_stmt *statement);
+/* Steps a query. False at its end, and once the store has failed. */
+bool writer_next_row(store *trace, sqlite3_stmt *query);
 
 bool batches_register(store *trace);
 bool batches_flush(store *trace, table_id table);

@@ -2,6 +2,7 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/interruption.h"
 #include "analyzer/commands/options.h"
+#include "analyzer/import/snapshot/spooled.h"
 #include "recorder/collector/recovery.h"
 #include "store/convert.h"
 
@@ -24,7 +25,7 @@ static int convert(command_syntax syntax, bool packed, int count, char **argumen
     if (!(count == 1 ||
           fail(error, "%s takes one trace; try `warplog %s`", command, syntax.usage)) ||
         !(output != NULL || fail(error, "name the trace to write with -o TRACE")) ||
-        !recovery_catch_up(arguments[0], &caveat, error)) {
+        !recovery_catch_up(arguments[0], merge_any_snapshots, &caveat, error)) {
         return STATUS_ERROR;
     }
     if (caveat.message[0] != '\0') {

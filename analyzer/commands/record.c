@@ -1,6 +1,7 @@
 #include "analyzer/commands/capture_options.h"
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/torch_memory.h"
+#include "analyzer/import/snapshot/spooled.h"
 #include "recorder/collector/supervisor.h"
 #include "recorder/doctor/doctor.h"
 #include "store/database.h"
@@ -84,7 +85,7 @@ int command_record(int count, char **arguments, failure *error) {
         (merges_torch && !torch_memory_prepare(settings.capture.captures_stacks, error))) {
         return STATUS_ERROR;
     }
-    settings.before_finish = merges_torch ? torch_memory_merge : NULL;
+    settings.before_finish = merges_torch ? merge_expected_snapshots : NULL;
     settings.spool_bytes = (uint64_t)spool_bytes;
     settings.drop_when_full = drops != 0;
     supervised_run run;

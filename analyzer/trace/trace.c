@@ -1,6 +1,7 @@
 #include "analyzer/trace/trace.h"
 
 #include "analyzer/import/import.h"
+#include "analyzer/import/snapshot/spooled.h"
 #include "analyzer/operators/workspace.h"
 #include "analyzer/replay/tables.h"
 #include "analyzer/trace/filters.h"
@@ -33,7 +34,7 @@ static bool make_readable(trace *opened, const char *path, failure *error) {
                path_format(opened->path, error, "%s/trace.db", opened->scratch.path) &&
                import_file(path, opened->path, (import_options){.packed = true}, error);
     }
-    return recovery_catch_up(path, &opened->caveat, error) &&
+    return recovery_catch_up(path, merge_any_snapshots, &opened->caveat, error) &&
            path_format(opened->path, error, "%s", path);
 }
 

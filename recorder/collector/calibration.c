@@ -1,22 +1,10 @@
 /* Chooses a recording's clock and measures its rate. */
 #include "recorder/collector/state.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* A reading is good to about 10 ns, so this gives the rate to a few parts per million. */
 #define BASELINE (3 * MILLISECOND)
-
-static bool kernel_trusts_counter(void) {
-    char name[64] = "";
-    FILE *file = fopen("/sys/devices/system/clocksource/clocksource0/current_clocksource", "re");
-    if (file == NULL) {
-        return false;
-    }
-    bool trusted = fgets(name, sizeof name, file) && strcmp(name, TRUSTED_CLOCK_SOURCE) == 0;
-    fclose(file);
-    return trusted;
-}
 
 /* The tightest of several tries is the one that nothing interrupted. */
 static clock_reading read_clocks(bool is_counter) {
@@ -37,8 +25,8 @@ static clock_reading read_clocks(bool is_counter) {
     return best;
 }
 
-clock_reading calibration_begin(void) {
-    return read_clocks(kernel_trusts_counter());
+clock_reading calibration_begin(const char *clock_source) {
+    return read_clocks(strcmp(clock_source, TRUSTED_CLOCK_SOURCE) == 0);
 }
 
 tick_clock calibration_end(const clock_reading *origin) {

@@ -204,10 +204,11 @@ bool collector_finish(collector *running, failure *error) {
                          ? running->latest_ns
                          : ticks_to_ns(&running->clock, read_ticks(running->clock.is_counter));
     report_losses(running, end_ns);
-    if (running->before_finish != NULL) {
-        running->before_finish(running->trace, running->folder);
-    }
     store_set_meta_integer(running->trace, "end_ns", end_ns);
+    if (running->before_finish != NULL &&
+        !running->before_finish(running->trace, running->folder, error)) {
+        return give_up(running, error);
+    }
     static const char *const recovery_keys[] = {"spool", "host", "boot_id"};
     for (size_t i = 0; i < COUNT_OF(recovery_keys); i++) {
         store_set_meta(running->trace, recovery_keys[i], NULL);

@@ -19,6 +19,9 @@
 
 typedef struct collector collector;
 
+/* Adds to the trace once all events are stored. If it fails, the trace is left for a recovery. */
+typedef bool finishing_step(store *trace, const char *spool, failure *error);
+
 typedef struct {
     const char *path;      /* as path_expand takes it */
     pid_t pid;             /* for %p */
@@ -28,8 +31,7 @@ typedef struct {
     bool overwrite, drop_when_full, packed;
     bool is_supervised; /* by `warplog record`, as opposed to started by warplog_open */
     capture_settings capture;
-    /* May add to the trace once all events are stored. */
-    void (*before_finish)(store *trace, const char *spool);
+    finishing_step *before_finish; /* may be NULL */
 } collector_options;
 
 /* Lifts the limit on open files, and turns a file size limit into a write error. Children would

@@ -1,6 +1,7 @@
 /* Pairs beginnings with ends. A range becomes a row once it has ended, or never can. */
 #include "recorder/collector/state.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* Every commit writes all that is open, so a program that leaks ranges must not pile them up. */
@@ -32,6 +33,32 @@ lane *find_lane(collector *running, source *process, int64_t thread, int64_t dom
     }
     *first = (int64_t)process->lanes.count;
     return lane_at(process, *first);
+}
+
+/* The open range of this thread that began next after `after_ns`, in any lane. */
+static const range_row *next_open_range(const source *process, int64_t thread, int64_t after_ns) {
+    const range_row *next = NULL;
+    for (lane *nest = first_lane(process, thread); nest; nest = lane_at(process, nest->next)) {
+        for (size_t depth = 0; depth < nest->open.count; depth++) {
+            const range_row *range = &nest->open.items[depth];
+            if (range->start_ns > after_ns && (next == NULL || range->start_ns < next->start_ns)) {
+                next = range;
+            }
+        }
+    }
+    return next;
+}
+
+int64_t name_open_ranges(store *trace, const source *process, int64_t thread) {
+    char path[4096];
+    size_t length = 0;
+    for (const range_row *range = next_open_range(process, thread, INT64_MIN);
+         range != NULL && length < sizeof path;
+         range = next_open_range(process, thread, range->start_ns)) {
+        length += (size_t)snprintf(path + length, sizeof path - length, "%s%s", length ? "/" : "",
+                                   store_name_text(trace, range->name));
+    }
+    return length > 0 ? store_name(trace, path) : CELL_NULL;
 }
 
 static void store_range(collector *running, const range_row *row) {

@@ -17,11 +17,7 @@ static int64_t name_of(const record *event, uint64_t name) {
 }
 
 static int64_t time_at(const record *event, size_t word) {
-    int64_t time_ns = ticks_to_ns(&event->running->clock, event->words[word]);
-    if (time_ns > event->running->latest_ns) {
-        event->running->latest_ns = time_ns;
-    }
-    return time_ns;
+    return note_time(event->running, ticks_to_ns(&event->running->clock, event->words[word]));
 }
 
 static track_row plain_track(const record *event) {
@@ -179,7 +175,7 @@ static track_row read_row(const record *event, cell *cells) {
 static bool is_row_wanted(const collector *running, unsigned table, const cell *cells) {
     const cell *launch = &cells[offsetof(graph_row, launch_ns) / sizeof(cell)];
     const cell *time =
-        table == TABLE_GRAPH_ROWS && launch->integer != CELL_NULL ? launch : &cells[1];
+        table == TABLE_GRAPH_ROWS && launch->integer != CELL_NULL ? launch : &cells[START_COLUMN];
     return table == TABLE_PROFILE_ROWS || is_wanted(running, time->integer);
 }
 
@@ -192,6 +188,7 @@ static void store_row(const record *event) {
     }
     cell cells[SCHEMA_MAX_COLUMNS] = {0};
     track_row track = read_row(event, cells);
+    note_time(event->running, cells[START_COLUMN].integer);
     if (is_row_wanted(event->running, table, cells)) {
         cells[0].integer = store_track(event->running->trace, &track);
         store_append(event->running->trace, (table_id)table, cells);

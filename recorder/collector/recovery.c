@@ -1,6 +1,7 @@
 #include "recorder/collector/recovery.h"
 
 #include "base/path.h"
+#include "recorder/collector/machine.h"
 #include "recorder/collector/state.h"
 #include "recorder/collector/writer_link.h"
 #include "recorder/spool/sync.h"
@@ -21,13 +22,12 @@ typedef struct {
     char path[PATH_MAX]; /* absolute, so that a link's spool is found beside its target */
     bool is_finished;
     int64_t recording_id;
-    char spool[PATH_MAX], host[256], boot_id[256];
+    char spool[PATH_MAX], host[MACHINE_TEXT_BYTES], boot_id[MACHINE_TEXT_BYTES];
 } trace_facts;
 
 static bool has_companion(const char *path, const char *suffix) {
     char companion[PATH_MAX];
-    failure ignored;
-    return path_format(companion, &ignored, "%s%s", path, suffix) && access(companion, F_OK) == 0;
+    return path_beside(companion, path, suffix) && access(companion, F_OK) == 0;
 }
 
 static bool read_facts(const char *path, trace_facts *facts, failure *error) {
@@ -69,9 +69,7 @@ static bool is_own_spool(const trace_facts *facts, const char *folder, bool is_b
 }
 
 static bool find_spool(const trace_facts *facts, char folder[PATH_MAX]) {
-    failure ignored;
-    if (path_format(folder, &ignored, "%s" SPOOL_SUFFIX, facts->path) &&
-        is_own_spool(facts, folder, true)) {
+    if (path_beside(folder, facts->path, SPOOL_SUFFIX) && is_own_spool(facts, folder, true)) {
         return true;
     }
     memcpy(folder, facts->spool, PATH_MAX);
@@ -80,12 +78,9 @@ static bool find_spool(const trace_facts *facts, char folder[PATH_MAX]) {
 
 /* Locks on a network file system may be local to each host, and then prove nothing here. */
 static bool may_run_elsewhere(const trace_facts *facts) {
-    char host[256] = "";
-    char boot_id[256];
-    gethostname(host, sizeof host - 1);
-    read_boot_id(boot_id, sizeof boot_id);
-    return path_is_on_network(facts->path) && strcmp(host, facts->host) != 0 &&
-           strcmp(boot_id, facts->boot_id) != 0;
+    machine local = this_machine();
+    return path_is_on_network(facts->path) && strcmp(local.host, facts->host) != 0 &&
+           strcmp(local.boot_id, facts->boot_id) != 0;
 }
 
 /* What a reader or a kill kept the collector from doing after its last commit. */
@@ -94,7 +89,7 @@ static void tidy(const trace_facts *facts) {
     if (find_spool(facts, folder) && spool_collector_is_gone(folder)) {
         writer_link_remove(facts->path);
         spool_folder_remove(folder);
-    } else if (path_format(folder, &(failure){0}, "%s" SPOOL_SUFFIX, facts->path)) {
+    } else if (path_beside(folder, facts->path, SPOOL_SUFFIX)) {
         rmdir(folder); /* if only the empty folder is left */
     }
     if (has_companion(facts->path, "-wal")) {
@@ -127,12 +122,14 @@ static bool carry_on(collector *running, failure *caveat, failure *error) {
 }
 
 /* Fails with EAGAIN while another process is writing the trace. */
-static bool recover(const trace_facts *facts, const char *folder, failure *caveat, failure *error) {
+static bool recover(const trace_facts *facts, const char *folder, finishing_step *before_finish,
+                    failure *caveat, failure *error) {
     collector *running = collector_new(error);
     if (running == NULL) {
         return false;
     }
     running->is_recovering = true;
+    running->before_finish = before_finish;
     memcpy(running->folder, folder, PATH_MAX);
     memcpy(running->trace_path, facts->path, PATH_MAX);
     bool recovered = collector_take_spool(running, error) &&
@@ -150,7 +147,7 @@ static int flush(const char *folder) {
 }
 
 /* Returns whether the trace may have changed hands meanwhile, and so needs another look. */
-static bool attend(const trace_facts *facts, failure *caveat) {
+static bool attend(const trace_facts *facts, finishing_step *before_finish, failure *caveat) {
     char folder[PATH_MAX];
     failure trouble;
     if (may_run_elsewhere(facts)) {
@@ -168,7 +165,7 @@ static bool attend(const trace_facts *facts, failure *caveat) {
         }
         return false;
     }
-    if (recover(facts, folder, caveat, &trouble)) {
+    if (recover(facts, folder, before_finish, caveat, &trouble)) {
         return false;
     }
     if (trouble.code != EAGAIN) {
@@ -183,7 +180,8 @@ static bool attend(const trace_facts *facts, failure *caveat) {
     return result == -EPIPE || !database_has_writer(facts->path);
 }
 
-bool recovery_catch_up(const char *path, failure *caveat, failure *error) {
+bool recovery_catch_up(const char *path, finishing_step *before_finish, failure *caveat,
+                       failure *error) {
     trace_facts facts;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         *caveat = (failure){0};
@@ -195,7 +193,7 @@ bool recovery_catch_up(const char *path, failure *caveat, failure *error) {
             break;
         }
         /* A caveat gets a second look too: the collector may have finished since the first. */
-        if (!attend(&facts, caveat)) {
+        if (!attend(&facts, before_finish, caveat)) {
             if (caveat->message[0] != '\0' && read_facts(path, &facts, error) &&
                 facts.is_finished) {
                 *caveat = (failure){0};

@@ -2,12 +2,13 @@
 #ifndef WARPLOG_RECORDER_COLLECTOR_RECOVERY_H
 #define WARPLOG_RECORDER_COLLECTOR_RECOVERY_H
 
-#include "base/failure.h"
+#include "recorder/collector/collector.h"
 
 /* A live recording is flushed. One whose collector died is carried on from its spool, and finished
  * if its program is gone too. Where the trace may still lack events, `caveat` says why; otherwise
  * its message is empty. Its code is EINPROGRESS while the program runs. Fails only if `path` is no
  * readable trace. */
-bool recovery_catch_up(const char *path, failure *caveat, failure *error);
+bool recovery_catch_up(const char *path, finishing_step *before_finish, failure *caveat,
+                       failure *error);
 
 #endif

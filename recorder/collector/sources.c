@@ -12,13 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static size_t mapped_size(const collector *running) {
-    return spool_block_offset(running->block_limit, running->block_limit);
-}
-
 static void source_free(const collector *running, source *process) {
     if (process->header != NULL) {
-        munmap(process->header, mapped_size(running));
+        munmap(process->header, spool_mapped_size(running->block_limit));
     }
     if (process->events_file >= 0) {
         close(process->events_file);
@@ -50,15 +46,15 @@ static bool open_files(const collector *running, source *process, failure *error
     if ((size_t)file.st_size < spool_block_offset(running->block_limit, 0)) {
         return true;
     }
-    spool_header *header = mmap(NULL, mapped_size(running), PROT_READ | PROT_WRITE, MAP_SHARED,
-                                process->events_file, 0);
+    spool_header *header = mmap(NULL, spool_mapped_size(running->block_limit),
+                                PROT_READ | PROT_WRITE, MAP_SHARED, process->events_file, 0);
     if (header == MAP_FAILED) {
         return fail_errno(error, errno, "cannot map %s", running->folder);
     }
     if (atomic_load(&header->magic) == SPOOL_MAGIC) {
         process->header = header;
     } else {
-        munmap(header, mapped_size(running));
+        munmap(header, spool_mapped_size(running->block_limit));
     }
     return true;
 }

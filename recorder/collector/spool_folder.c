@@ -65,7 +65,7 @@ static bool make_folder(const char *trace_path, const char *parent, char folder[
     if (parent != NULL && realpath(parent, absolute) == NULL) {
         return fail_errno(error, errno, "cannot put the spool in %s", parent);
     }
-    if (parent == NULL && path_format(folder, error, "%s" SPOOL_SUFFIX, trace_path) &&
+    if (parent == NULL && path_beside(folder, trace_path, SPOOL_SUFFIX) &&
         mkdir(folder, 0700) == 0) {
         return true;
     }

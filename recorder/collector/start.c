@@ -2,12 +2,12 @@
 #include "recorder/collector/state.h"
 
 #include "base/path.h"
+#include "recorder/collector/machine.h"
 #include "recorder/collector/writer_link.h"
 #include "recorder/spool/sync.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -22,38 +22,22 @@ void collector_prepare_process(void) {
     signal(SIGXFSZ, SIG_IGN);
 }
 
-void read_boot_id(char *text, size_t size) {
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (file == NULL || fgets(text, (int)size, file) == NULL) {
-        text[0] = '\0';
-    }
-    text[strcspn(text, "\n")] = '\0';
-    if (file != NULL) {
-        fclose(file);
-    }
-}
-
-static void describe(collector *running, const collector_options *options,
+static void describe(collector *running, const collector_options *options, const machine *local,
                      const clock_reading *origin) {
     store *trace = running->trace;
-    char text[256] = "";
     store_set_meta(trace, "source", "recorded");
     store_set_meta(trace, "command", store_name_text(trace, store_name(trace, options->program)));
     store_set_meta_integer(trace, "origin_unix_ns", origin->unix_ns);
     store_set_meta_integer(trace, "recording_id", running->control->recording_id);
     store_set_meta(trace, "spool", running->folder);
-    gethostname(text, sizeof text - 1);
-    store_set_meta(trace, "host", text);
-    read_boot_id(text, sizeof text);
-    store_set_meta(trace, "boot_id", text);
+    store_set_meta(trace, "host", local->host);
+    store_set_meta(trace, "boot_id", local->boot_id);
 }
 
 /* The spool that a killed recording left goes with the trace that is being replaced. */
 static void remove_replaced_spool(const char *trace_path) {
     char folder[PATH_MAX];
-    failure ignored;
-    if (access(trace_path, F_OK) == 0 &&
-        path_format(folder, &ignored, "%s" SPOOL_SUFFIX, trace_path) &&
+    if (access(trace_path, F_OK) == 0 && path_beside(folder, trace_path, SPOOL_SUFFIX) &&
         spool_collector_is_gone(folder)) {
         spool_folder_remove(folder);
     }
@@ -61,7 +45,8 @@ static void remove_replaced_spool(const char *trace_path) {
 
 static bool start_at(collector *running, const char *path, const collector_options *options,
                      failure *error) {
-    clock_reading origin = calibration_begin();
+    machine local = this_machine();
+    clock_reading origin = calibration_begin(local.clock_source);
     char here[PATH_MAX] = "";
     if (path[0] != '/' && getcwd(here, sizeof here) == NULL) {
         return fail_errno(error, errno, "cannot write %s", path);
@@ -88,7 +73,7 @@ static bool start_at(collector *running, const char *path, const collector_optio
     if (!options->is_supervised) {
         running->opener = (int)syscall(SYS_pidfd_open, options->pid, 0);
     }
-    describe(running, options, &origin);
+    describe(running, options, &local, &origin);
     bool has_locks = store_has_locks(running->trace);
     return store_go_live(running->trace, error) &&
            (has_locks || writer_link_make(running->trace_path, running->folder, error));

@@ -80,7 +80,7 @@ struct collector {
     uint32_t block_limit;
     bool is_supervised, is_recovering, has_window;
 
-    void (*before_finish)(store *trace, const char *spool);
+    finishing_step *before_finish;
     symbolizer symbols;
 
     ARRAY(source *) sources;
@@ -103,6 +103,14 @@ static inline bool check_memory(collector *running, bool allocated) {
     return allocated;
 }
 
+/* A recovered trace ends at the latest time that was noted. Returns `time_ns`. */
+static inline int64_t note_time(collector *running, int64_t time_ns) {
+    if (time_ns > running->latest_ns) {
+        running->latest_ns = time_ns;
+    }
+    return time_ns;
+}
+
 /* Whether a timing event that starts then is to be stored. */
 static inline bool is_wanted(const collector *running, int64_t start_ns) {
     return !running->has_window || capture_is_open(&running->control->capture, start_ns);
@@ -117,11 +125,6 @@ bool collector_take_spool(collector *running, failure *error);
 bool collector_drain(collector *running, bool check_lives, failure *error);
 bool collector_commit(collector *running, failure *error);
 bool collector_commit_if_due(collector *running, failure *error);
-
-/* ---- start.c ---- */
-
-/* Names this boot of this machine; empty where the system won't say. */
-void read_boot_id(char *text, size_t size);
 
 /* ---- spool_folder.c ---- */
 
@@ -138,7 +141,7 @@ typedef struct {
     bool is_counter;
 } clock_reading;
 
-clock_reading calibration_begin(void);
+clock_reading calibration_begin(const char *clock_source);
 /* Waits if too little time has passed since `origin` to tell the rate. */
 tick_clock calibration_end(const clock_reading *origin);
 
@@ -176,6 +179,8 @@ bool store_gpu_row(collector *running, source *process, table_id table, track_ro
 /* ---- open_ranges.c ---- */
 
 lane *find_lane(collector *running, source *process, int64_t thread, int64_t domain);
+/* The ranges that are open on a thread, in any lane, as the name 'outer/inner'; or CELL_NULL. */
+int64_t name_open_ranges(store *trace, const source *process, int64_t thread);
 /* Gives the row its depth, unless it has one. */
 void lane_push(collector *running, lane *nest, range_row *row);
 void lane_pop(collector *running, source *process, lane *nest, int64_t end_ns);

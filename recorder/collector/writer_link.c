@@ -9,7 +9,7 @@
 
 static bool find_link(const char *trace_path, char link[PATH_MAX]) {
     struct stat file;
-    return path_format(link, &(failure){0}, "%s-writer", trace_path) && lstat(link, &file) == 0 &&
+    return path_beside(link, trace_path, "-writer") && lstat(link, &file) == 0 &&
            S_ISLNK(file.st_mode);
 }
 

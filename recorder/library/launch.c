@@ -2,6 +2,7 @@
  * SIGCHLD arrives, and its `wait` finds no child. */
 #include "recorder/library/library.h"
 
+#include "base/signals.h"
 #include "recorder/spool/handshake.h"
 
 #include <dlfcn.h>
@@ -9,7 +10,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -79,10 +79,7 @@ static int spawn_collector(int socket) {
     }
     plan.stacks = stacks.bytes;
     /* The program's handlers must not run in the children. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigset_t before = block_all_signals();
     char *stack = plan.stacks + stacks.size;
     int child = plain_clone(spawn_and_vanish, stack, CLONE_VM | CLONE_VFORK, &plan);
     if (child < 0 && errno == EINVAL) { /* qemu-user has no child that ends without a signal */
@@ -93,7 +90,7 @@ static int spawn_collector(int socket) {
     } else {
         waitpid(child, NULL, __WALL);
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    restore_signals(&before);
     region_free(&stacks);
     return -plan.error;
 }

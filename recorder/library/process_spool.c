@@ -126,10 +126,6 @@ static void describe_process(spool_header *header) {
     gethostname(header->host, sizeof header->host - 1);
 }
 
-static size_t mapped_size(void) {
-    return spool_block_offset(own_spool.block_limit, own_spool.block_limit);
-}
-
 /* The mapping holds the lock that shows the collector that this process is alive. */
 static spool_header *make_files(void) {
     int file =
@@ -141,7 +137,7 @@ static spool_header *make_files(void) {
     if (file_lock(file, LOCK_PROCESS, F_WRLCK) &&
         reserve_space(file, 0, spool_block_offset(own_spool.block_limit, FIRST_BLOCKS)) &&
         grow_definitions(0, O_CREAT | O_EXCL)) {
-        header = map_file(file, mapped_size());
+        header = map_file(file, spool_mapped_size(own_spool.block_limit));
     }
     close(file);
     return header;
@@ -172,7 +168,7 @@ bool process_spool_ensure(void) {
 
 void process_spool_leave(void) {
     if (own_spool.header != NULL) {
-        mapping_retire(own_spool.header, mapped_size());
+        mapping_retire(own_spool.header, spool_mapped_size(own_spool.block_limit));
     }
     own_spool.header = NULL;
     region_free(&definitions);

@@ -2,6 +2,7 @@
 #include "recorder/library/library.h"
 
 #include "base/file_lock.h"
+#include "base/path.h"
 #include "recorder/library/capture_range.h"
 #include "recorder/spool/sync.h"
 
@@ -9,7 +10,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 recording_state recording;
@@ -72,13 +72,6 @@ static int leave(void) {
     return result;
 }
 
-static bool is_same_file(const char *path, const char *other_path) {
-    struct stat file;
-    struct stat other;
-    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && file.st_dev == other.st_dev &&
-           file.st_ino == other.st_ino;
-}
-
 /* A collector inherits LD_PRELOAD. If that made it record, each would start another. */
 static bool is_collector(void) {
     return strcmp(program_invocation_short_name, basename(COLLECTOR_FROM_LIBRARY)) == 0;
@@ -98,7 +91,7 @@ static int open_with_lock(const char *path, const warplog_options *options) {
     if (path == NULL || (options != NULL && options->size < sizeof *options)) {
         return -EINVAL;
     }
-    if (is_recording() && is_same_file(path, current_control()->trace_path)) {
+    if (is_recording() && path_is_same_file(path, current_control()->trace_path)) {
         return 0;
     }
     char folder[PATH_MAX];
@@ -188,7 +181,7 @@ __attribute__((constructor)) static void join_inherited_recording(void) {
 __attribute__((destructor)) static void close_at_exit(void) {
     library_lock();
     if (own_spool.header != NULL) {
-        atomic_store(&own_spool.header->exit_ticks, read_ticks(recording.ticks_are_cycles));
+        atomic_store(&own_spool.header->exit_ticks, now_ticks());
     }
     if (is_opener) {
         leave();

@@ -113,6 +113,11 @@ static inline size_t spool_block_offset(uint32_t block_limit, uint32_t block) {
     return ((header_bytes - 1) / SPOOL_BLOCK_BYTES + 1 + block) * SPOOL_BLOCK_BYTES;
 }
 
+/* N.events is mapped at its largest, so that it can grow in place. */
+static inline size_t spool_mapped_size(uint32_t block_limit) {
+    return spool_block_offset(block_limit, block_limit);
+}
+
 static inline spool_block *spool_block_at(spool_header *header, uint32_t block_limit,
                                           uint32_t block) {
     return (spool_block *)((char *)header + spool_block_offset(block_limit, block));

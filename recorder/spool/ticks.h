@@ -14,12 +14,12 @@ typedef struct {
 } tick_clock;
 
 #if defined(__x86_64__)
-#define TRUSTED_CLOCK_SOURCE "tsc\n"
+#define TRUSTED_CLOCK_SOURCE "tsc"
 static inline uint64_t read_cycle_counter(void) {
     return __builtin_ia32_rdtsc();
 }
 #elif defined(__aarch64__)
-#define TRUSTED_CLOCK_SOURCE "arch_sys_counter\n"
+#define TRUSTED_CLOCK_SOURCE "arch_sys_counter"
 static inline uint64_t read_cycle_counter(void) {
     uint64_t count = 0;
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));

@@ -185,12 +185,8 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
     if (values == NULL) {
         return explain(cursor, reader->status);
     }
-    cell value = values[reader->chosen[cursor->position]];
-    if (reader->table->columns[column].role == COLUMN_REAL) {
-        sqlite3_result_double(context, value.real); /* NaN becomes NULL */
-    } else if (value.integer != CELL_NULL) {
-        sqlite3_result_int64(context, value.integer);
-    }
+    result_cell(context, reader->table->columns[column].role,
+                values[reader->chosen[cursor->position]]);
     return SQLITE_OK;
 }
 

@@ -53,6 +53,17 @@ static void a_failure_outlives_a_kill_and_the_historys_end(void **state) {
     assert_sql("t.db", PROBLEMS, "restarts of PyTorch's history");
 }
 
+static void a_failure_outlives_a_kill_of_the_recorder(void **state) {
+    (void)state;
+    assert_int_equal(train("", "killed_with_recorder").status, 137);
+    assert_report("oom t.db", "SELECT verdict FROM report", "fragmented");
+    assert_sql(
+        "t.db",
+        "SELECT max(start_ns) <= (SELECT value FROM meta WHERE key = 'end_ns') FROM arena_events",
+        "1");
+    assert_string_equal(run_ok("ls"), "t.db\n");
+}
+
 static void each_worker_has_its_own_arena(void **state) {
     (void)state;
     assert_int_equal(train("", "workers").status, 0);
@@ -124,6 +135,7 @@ int main(void) {
         SCRATCH_TEST(pytorchs_blocks_join_the_trace_at_exit),
         SCRATCH_TEST(its_failures_get_their_verdicts),
         SCRATCH_TEST(a_failure_outlives_a_kill_and_the_historys_end),
+        SCRATCH_TEST(a_failure_outlives_a_kill_of_the_recorder),
         SCRATCH_TEST(each_worker_has_its_own_arena),
         SCRATCH_TEST(the_program_runs_on_where_there_is_no_history),
         SCRATCH_TEST(a_real_snapshots_peak_is_told_by_source_line),

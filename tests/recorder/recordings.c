@@ -1,7 +1,6 @@
 #include "tests/recorder/recordings.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 int run_layouts(const struct CMUnitTest *tests, size_t count) {
     unsetenv("PACKED");

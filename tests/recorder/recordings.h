@@ -4,10 +4,10 @@
 
 #include "tests/support/support.h"
 
-#include <stdbool.h>
-
 /* Starts a shell command that records into t.db, in the layout being tested. */
 #define RECORD "warplog record -o t.db $PACKED "
+/* In a step of `hazard_scenarios steps`, the recorder is the shell's grandparent. */
+#define RECORDER "$(cut -d \" \" -f 4 /proc/$PPID/stat)"
 
 /* Runs the tests once with rows, and once with PACKED=--packed in the environment. */
 #define run_on_both_layouts(tests) run_layouts((tests), sizeof(tests) / sizeof((tests)[0]))

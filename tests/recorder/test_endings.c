@@ -38,8 +38,15 @@ static void after_warplog_open(void **state) {
     check_ending(command, "SIGTERM and SIGKILL", 137, 3000);
 }
 
+static void a_terminals_ctrl_c_reaches_the_program_once(void **state) {
+    (void)state;
+    run_ok("(until [ -d ready ]; do sleep 0.01; done; printf '\\003') | "
+           "script -qec 'exec " RECORD "hazard_scenarios counts_interrupts' /dev/null");
+    assert_int_equal(assert_accounted("t.db", 1), 0);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {SCRATCH_TEST(under_record),
-                                       SCRATCH_TEST(after_warplog_open)};
+    const struct CMUnitTest tests[] = {SCRATCH_TEST(under_record), SCRATCH_TEST(after_warplog_open),
+                                       SCRATCH_TEST(a_terminals_ctrl_c_reaches_the_program_once)};
     return run_on_both_layouts(tests);
 }

@@ -8,12 +8,11 @@
 
 /* Leaves t.db with 1000 events committed and 500 more only in its spool. */
 static void record_and_kill(const char *setup, const char *options) {
-    assert_int_equal(
-        run_command("%s setsid -w " RECORD "%s hazard_scenarios steps 1000 flush "
-                    "'kill -STOP $(cut -d \" \" -f 4 /proc/$PPID/stat)' 500 'kill -9 0'",
-                    setup, options)
-            .status,
-        137);
+    assert_int_equal(run_command("%s setsid -w " RECORD "%s hazard_scenarios steps 1000 flush "
+                                 "'kill -STOP " RECORDER "' 500 'kill -9 0'",
+                                 setup, options)
+                         .status,
+                     137);
 }
 
 /* Root may write anywhere, so it gives that right up. */
@@ -113,6 +112,9 @@ static void recovers_once_for_many_readers(void **state) {
         run_ok("for i in 1 2 3 4; do warplog sql t.db " COUNT_ROWS " | tail -1 & done | sort -u"),
         "1500\n");
     assert_int_equal(assert_accounted("t.db", 1500), 0);
+    assert_sql("t.db",
+               "SELECT value = (SELECT max(start_ns) FROM counters) FROM meta WHERE key = 'end_ns'",
+               "1");
 }
 
 static void opens_from_a_read_only_folder(void **state) {

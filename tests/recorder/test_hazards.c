@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-/* In a step of `hazard_scenarios steps`, the recorder is the shell's grandparent. */
-#define RECORDER "$(cut -d \" \" -f 4 /proc/$PPID/stat)"
 #define SMALL_SPOOL "--spool-size 256KiB "
 
 static void waits_for_room_and_says_so(void **state) {

@@ -1,5 +1,6 @@
 #include "tests/support/support.h"
 
+#include "base/array.h"
 #include "store/database.h"
 #include "store/store.h"
 
@@ -127,7 +128,7 @@ static void each_kind_of_wrong_file_is_named(void **state) {
     const char *cases[][2] = {{"missing", "No such file"}, {"empty", "is empty"},
                               {"text", "not a warplog"},   {"foreign", "SQLite database, but"},
                               {"t.db", "newer warplog"},   {".", "not a regular file"}};
-    for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_null(database_open_trace(cases[i][0], false, &error));
         assert_contains(error.message, cases[i][1]);
     }

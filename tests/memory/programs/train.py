@@ -36,6 +36,13 @@ def killed():
     os.kill(os.getpid(), 9)
 
 
+def killed_with_recorder():
+    with contextlib.suppress(torch.OutOfMemoryError):
+        fragment()
+    os.kill(os.getppid(), 9)
+    os.kill(os.getpid(), 9)
+
+
 def carry_on():
     with contextlib.suppress(torch.OutOfMemoryError):
         fragment()

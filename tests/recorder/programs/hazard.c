@@ -73,6 +73,24 @@ static void opens_then_ends_badly(void) {
     ends_badly();
 }
 
+static volatile sig_atomic_t interrupts;
+
+static void count_interrupt(int number) {
+    (void)number;
+    interrupts++;
+}
+
+/* A signal that the recorder passes on comes before its answer to the flush. */
+static void counts_interrupts(void) {
+    signal(SIGINT, count_interrupt);
+    EXPECT(mkdir("ready", 0700) == 0);
+    while (interrupts == 0) {
+        usleep(1000);
+    }
+    EXPECT(warplog_flush() == 0);
+    count_to(interrupts);
+}
+
 /* As a daemon does. The numbers are then reused for a file that the library must not touch. */
 static void closes_descriptors(void) {
     count_to(1000);
@@ -188,6 +206,7 @@ const scenario scenarios[] = {
     SCENARIO(steps),
     SCENARIO(ends_badly),
     SCENARIO(opens_then_ends_badly),
+    SCENARIO(counts_interrupts),
     SCENARIO(closes_descriptors),
     SCENARIO(runs_out_of_descriptors),
     SCENARIO(limits_file_size),

@@ -2,12 +2,12 @@
  * CUDA call may be made until that is over. */
 #include "recorder/cuda/capture.h"
 
+#include "base/signals.h"
 #include "recorder/library/capture_range.h"
 #include "recorder/library/library.h"
 #include "recorder/spool/sync.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 
 /* A helper that is stuck inside the driver must not keep the program from ending. */
@@ -36,12 +36,7 @@ void wake_helpers(void) {
 }
 
 static void start_helper(helper_thread *helper, void *(*run)(void *), const char *name) {
-    sigset_t all;
-    sigset_t saved;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &saved); /* signals are for the program's own threads */
-    helper->is_running = pthread_create(&helper->thread, NULL, run, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+    helper->is_running = start_thread_without_signals(&helper->thread, run, NULL);
     if (helper->is_running) {
         pthread_setname_np(helper->thread, name);
     } else {

@@ -109,7 +109,6 @@ static bool add_params(reporting *shown, const declaration *declared, failure *e
 
 bool reporting_parse(reporting *shown, report_source source, int *count, char **arguments,
                      failure *error) {
-    shown->job.source = source;
     shown->job.loaded = script_open(source, error);
     if (shown->job.loaded == NULL) {
         return false;

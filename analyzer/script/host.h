@@ -26,8 +26,6 @@ void queries_push_trace(lua_State *lua, trace *opened, sqlite3 *database, int me
 
 /* output.c: pushes the `out` of a whole call, which also takes script_warn. */
 void output_push(lua_State *lua, const outline *shape, const script_call *call);
-/* Ends that call, after which its `out` reaches nothing. Raises no error. */
-void output_end(lua_State *lua);
 /* (declaration, limit or visitor) -> an `out`, and the table that it fills with rows, `count` and
  * `notes` */
 int output_collect(lua_State *lua);

@@ -97,8 +97,6 @@ static int add_row(lua_State *lua) {
     failure error;
     if (out->call.rows == NULL) {
         collect(lua, out, 3);
-    } else if (whole_call(lua) != out) {
-        return luaL_error(lua, "the report has ended");
     } else if (out->call.sink.take
                    ? !out->call.sink.take(out->call.sink.context, out->row, &error)
                    : !answer_add(out->call.rows, out->call.trace_index, out->row, &error)) {
@@ -136,7 +134,7 @@ static int note(lua_State *lua) {
 
 static int fail_gate(lua_State *lua) {
     const output *out = luaL_checkudata(lua, 1, OUTPUT_TYPE);
-    if (whole_call(lua) == out) {
+    if (out->call.rows != NULL) {
         out->call.said->gate_failed = true;
     }
     return 0;
@@ -191,13 +189,6 @@ void output_push(lua_State *lua, const outline *shape, const script_call *call) 
     push_new(lua, shape)->call = *call;
     lua_pushvalue(lua, -1);
     lua_setfield(lua, LUA_REGISTRYINDEX, WHOLE_CALL);
-}
-
-void output_end(lua_State *lua) {
-    if (whole_call(lua) != NULL) {
-        lua_pushnil(lua);
-        lua_setfield(lua, LUA_REGISTRYINDEX, WHOLE_CALL);
-    }
 }
 
 int output_collect(lua_State *lua) {

@@ -1,8 +1,6 @@
 /* The `trace` object, and its methods that run SQL. */
 #include "analyzer/script/host.h"
 
-#include <string.h>
-
 #define TRACE_TYPE "warplog.trace"
 
 typedef struct {

@@ -2,8 +2,8 @@
 
 #include "analyzer/operators/workspace.h"
 #include "analyzer/trace/warnings.h"
+#include "base/parallel.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/param.h>
@@ -23,12 +23,6 @@ typedef struct {
     atomic_bool has_failed;
 } run;
 
-/* A script that is loaded again must still fit the arguments and the rows' table. */
-static bool declarations_agree(const declaration *left, const declaration *right) {
-    return left->param_count == right->param_count && left->shape.count == right->shape.count &&
-           left->parts.count == right->parts.count;
-}
-
 static bool run_on_trace(run *shared, int index, failure *error) {
     const report_job *job = shared->job;
     trace_result *result = &shared->results[index];
@@ -39,21 +33,18 @@ static bool run_on_trace(run *shared, int index, failure *error) {
     workspace_divide(trace_workspace(opened), shared->thread_count);
     result->is_live = trace_is_live(opened);
     remarks own = {0};
-    script *loaded = script_open(job->source, error);
-    script_call call = {job->arguments, shared->rows, &own, index, job->count, job->sink};
-    bool done = loaded != NULL &&
-                (declarations_agree(script_declaration(loaded), script_declaration(job->loaded)) ||
-                 fail(error, "%s changed while it was running", job->source.name)) &&
-                script_run(loaded, opened, &call, error);
-    script_close(loaded);
-    done = done && trace_warnings(opened, &result->said, error) &&
-           (remarks_merge(&result->said, &own, NULL) || fail_memory(error));
+    script_call call = {job->arguments, shared->rows,    &own, index, job->count,
+                        job->sink,      .opened = opened};
+    bool done = script_run(job->loaded, &call, error) &&
+                trace_warnings(opened, &result->said, error) &&
+                (remarks_merge(&result->said, &own, NULL) || fail_memory(error));
     remarks_free(&own);
     trace_close(opened);
     return done;
 }
 
-static void *work(void *context) {
+static void work(void *context, int thread) {
+    (void)thread;
     run *shared = context;
     for (int index = 0; !shared->has_failed && (index = shared->next++) < shared->job->count;) {
         failure error;
@@ -62,7 +53,6 @@ static void *work(void *context) {
             shared->has_failed = true;
         }
     }
-    return NULL;
 }
 
 static bool gather(const run *shared, report_outcome *outcome, failure *error) {
@@ -95,16 +85,7 @@ static bool run_on_all(const report_job *job, answer *rows, report_outcome *outc
     if (shared.results == NULL) {
         return fail_memory(error);
     }
-    pthread_t threads[MAX_WORKERS];
-    int started = 0;
-    while (started + 1 < shared.thread_count &&
-           pthread_create(&threads[started], NULL, work, &shared) == 0) {
-        started++;
-    }
-    work(&shared);
-    while (started > 0) {
-        pthread_join(threads[--started], NULL);
-    }
+    run_in_parallel(shared.thread_count, work, &shared);
     bool done = gather(&shared, outcome, error);
     free(shared.results);
     return done;
@@ -118,15 +99,17 @@ bool runner_run(const report_job *job, report_outcome *outcome, failure *error) 
     if (outcome->rows == NULL || !combines) {
         return outcome->rows != NULL && run_on_all(job, outcome->rows, outcome, error);
     }
-    script_call call = {job->arguments, outcome->rows, &outcome->said, 0, job->count, job->sink};
-    outcome->parts = answer_create(&declared->parts, job->paths, error);
-    return outcome->parts != NULL && run_on_all(job, outcome->parts, outcome, error) &&
-           script_combine(job->loaded, outcome->parts, &call, error);
+    answer *parts = answer_create(&declared->parts, job->paths, error);
+    script_call call = {job->arguments, outcome->rows, &outcome->said, 0,
+                        job->count,     job->sink,     .parts = parts};
+    bool done = parts != NULL && run_on_all(job, parts, outcome, error) &&
+                script_run(job->loaded, &call, error);
+    answer_destroy(parts);
+    return done;
 }
 
 void runner_free(report_outcome *outcome) {
     answer_destroy(outcome->rows);
-    answer_destroy(outcome->parts);
     remarks_free(&outcome->said);
     *outcome = (report_outcome){0};
 }

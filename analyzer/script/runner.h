@@ -5,8 +5,7 @@
 #include "analyzer/script/script.h"
 
 typedef struct {
-    report_source source;
-    script *loaded; /* from that source; it must outlive the outcome */
+    script *loaded; /* it must outlive the outcome */
     const value *arguments;
     trace_filters filters;
     char *const *paths;
@@ -16,7 +15,7 @@ typedef struct {
 
 /* All zero is empty. */
 typedef struct {
-    answer *rows, *parts;
+    answer *rows;
     remarks said;
     bool is_live; /* a trace is still being recorded */
 } report_outcome;

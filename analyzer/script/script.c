@@ -10,16 +10,14 @@ enum {
 };
 
 struct script {
+    report_source source;
     lua_State *lua;
     declaration declared;
 };
 
 typedef struct {
     script *loaded;
-    report_source source;
-    const script_call *call;
-    trace *opened;
-    answer *parts;
+    const script_call *call; /* NULL while loading */
 } request;
 
 /* Where the message doesn't name a line of the user's own script, adds the innermost one. */
@@ -76,8 +74,8 @@ static int load(lua_State *lua) {
     luaL_newlib(lua, natives);
     lua_call(lua, 1, 1);
     lua_getfield(lua, HOST, "make");
-    lua_pushstring(lua, asked->source.name);
-    lua_pushstring(lua, asked->source.maker);
+    lua_pushstring(lua, asked->loaded->source.name);
+    lua_pushstring(lua, asked->loaded->source.maker);
     lua_call(lua, 2, 1);
     declaration_read(lua, REPORT, &asked->loaded->declared);
     return ANCHOR;
@@ -85,9 +83,11 @@ static int load(lua_State *lua) {
 
 script *script_open(report_source source, failure *error) {
     script *loaded = calloc(1, sizeof *loaded);
-    if (loaded != NULL && (loaded->lua = sandbox_create()) != NULL
-            ? protect(load, &(request){loaded, source, NULL, NULL, NULL}, ANCHOR, error)
-            : fail_memory(error)) {
+    if (loaded != NULL) {
+        *loaded = (script){source, .lua = sandbox_create()};
+    }
+    if (((loaded != NULL && loaded->lua != NULL) || fail_memory(error)) &&
+        protect(load, &(request){.loaded = loaded}, ANCHOR, error)) {
         return loaded;
     }
     script_close(loaded);
@@ -107,37 +107,40 @@ const declaration *script_declaration(const script *loaded) {
 
 static int call_report(lua_State *lua) {
     const request *asked = lua_touserdata(lua, -1);
+    const script_call *call = asked->call;
     const declaration *declared = &asked->loaded->declared;
     lua_getfield(lua, HOST, "methods");
     int methods = lua_gettop(lua);
     lua_getfield(lua, HOST, "call");
     lua_pushvalue(lua, REPORT);
-    lua_pushstring(lua, asked->opened ? "run" : "combine");
-    queries_push_trace(
-        lua, asked->opened,
-        asked->opened ? trace_database(asked->opened) : answer_database(asked->parts), methods);
+    lua_pushstring(lua, call->opened ? "run" : "combine");
+    queries_push_trace(lua, call->opened,
+                       call->opened ? trace_database(call->opened) : answer_database(call->parts),
+                       methods);
     lua_newtable(lua);
     for (int i = 0; i < declared->param_count; i++) {
-        values_push(lua, asked->call->arguments[i]);
+        values_push(lua, call->arguments[i]);
         lua_setfield(lua, -2, declared->params[i].name);
     }
-    bool makes_parts = asked->opened != NULL && declared->parts.count > 0;
-    output_push(lua, makes_parts ? &declared->parts : &declared->shape, asked->call);
-    lua_pushinteger(lua, asked->call->trace_count);
+    bool makes_parts = call->opened != NULL && declared->parts.count > 0;
+    output_push(lua, makes_parts ? &declared->parts : &declared->shape, call);
+    lua_pushinteger(lua, call->trace_count);
     lua_call(lua, 6, 0);
     return 0;
 }
 
-static bool call(request *asked, failure *error) {
-    bool done = protect(call_report, asked, 0, error);
-    output_end(asked->loaded->lua);
+/* A script that is loaded again must still fit the arguments and the rows' table. */
+static bool declarations_agree(const declaration *left, const declaration *right) {
+    return left->param_count == right->param_count && left->shape.count == right->shape.count &&
+           left->parts.count == right->parts.count;
+}
+
+bool script_run(const script *loaded, const script_call *call, failure *error) {
+    script *own = script_open(loaded->source, error);
+    bool done = own != NULL &&
+                (declarations_agree(&own->declared, &loaded->declared) ||
+                 fail(error, "%s changed while it was running", loaded->source.name)) &&
+                protect(call_report, &(request){own, call}, 0, error);
+    script_close(own);
     return done;
-}
-
-bool script_run(script *loaded, trace *opened, const script_call *details, failure *error) {
-    return call(&(request){.loaded = loaded, .call = details, .opened = opened}, error);
-}
-
-bool script_combine(script *loaded, answer *parts, const script_call *details, failure *error) {
-    return call(&(request){.loaded = loaded, .call = details, .parts = parts}, error);
 }

@@ -1,4 +1,4 @@
-/* A Lua state that holds one report. It belongs to one thread at a time. */
+/* A report, loaded into a Lua state. It is closed on the thread that opened it. */
 #ifndef WARPLOG_ANALYZER_SCRIPT_SCRIPT_H
 #define WARPLOG_ANALYZER_SCRIPT_SCRIPT_H
 
@@ -20,9 +20,7 @@ typedef struct {
     report_param *params;
     int param_count;
     outline shape;
-    /* Where the report combines several traces, what `run` gives for each. Else it has no columns.
-     */
-    outline parts;
+    outline parts; /* what `run` gives, where the report combines traces; else no columns */
 } declaration;
 
 typedef struct {
@@ -35,7 +33,6 @@ typedef struct script script;
 
 /* Loads the report and checks its declaration. */
 script *script_open(report_source source, failure *error);
-/* Before the trace that it ran on is closed. */
 void script_close(script *loaded);
 const declaration *script_declaration(const script *loaded);
 
@@ -51,10 +48,13 @@ typedef struct {
     remarks *said;
     int trace_index, trace_count;
     row_sink sink;
+    trace *opened; /* for `run`; where it is NULL, `combine` is called on the parts */
+    answer *parts;
 } script_call;
 
-bool script_run(script *loaded, trace *opened, const script_call *details, failure *error);
-bool script_combine(script *loaded, answer *parts, const script_call *details, failure *error);
+/* Loads the report again, into a state that ends with the call, so that nothing which a script
+ * keeps outlives what the call gave it. Safe on several threads. */
+bool script_run(const script *loaded, const script_call *call, failure *error);
 
 /* Whether `word` names a report or a script. */
 bool script_exists(const char *word);

@@ -23,7 +23,6 @@ void values_push(lua_State *lua, value item) {
 }
 
 bool values_read(lua_State *lua, int index, value *item) {
-    size_t length = 0;
     switch (lua_type(lua, index)) {
     case LUA_TBOOLEAN:
         *item = value_boolean(lua_toboolean(lua, index));
@@ -33,8 +32,7 @@ bool values_read(lua_State *lua, int index, value *item) {
                                           : value_real(lua_tonumber(lua, index));
         return true;
     case LUA_TSTRING:
-        *item = (value){.text = lua_tolstring(lua, index, &length)};
-        *item = value_text(item->text, length);
+        *item = value_text(lua_tostring(lua, index), lua_rawlen(lua, index));
         return true;
     default:
         *item = (value){0};

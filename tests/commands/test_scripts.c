@@ -115,6 +115,16 @@ static void reaches_no_file_and_no_native_code(void **state) {
     assert_string_equal(run_ok("ls -A"), "s.lua\nt.db\n");
 }
 
+static void a_finalizer_still_finds_the_parts(void **state) {
+    (void)state;
+    write_trace("t.db", "");
+    write_file("s.lua", "return { columns = {{name='v'}}, parts = {{name='v'}},\n"
+                        "  run = function(_, _, out) out:row({ v = 'kept' }) end,\n"
+                        "  combine = function(parts) KEPT = setmetatable({}, { __gc = function()\n"
+                        "    print(parts:value('SELECT v FROM parts')) end }) end }");
+    assert_contains(run_ok(RUN " 2>&1"), "print: kept");
+}
+
 static void can_be_interrupted_and_leaves_nothing(void **state) {
     (void)state;
     write_script("print('spinning') while true do pcall(string.rep, 'x', 9) end");
@@ -137,6 +147,7 @@ int main(void) {
         SCRATCH_TEST(names_the_script_and_its_line),
         SCRATCH_TEST(names_mistakes_in_a_declaration),
         SCRATCH_TEST(reaches_no_file_and_no_native_code),
+        SCRATCH_TEST(a_finalizer_still_finds_the_parts),
         SCRATCH_TEST(can_be_interrupted_and_leaves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include "tests/support/support.h"
 
 #include <glob.h>
+#include <stdlib.h>
 
 #define TREE "'" SOURCE_DIR "'"
 
@@ -62,12 +63,24 @@ static void bash_completes_commands_reports_and_options(void **state) {
     assert_string_equal(complete("record -- warplog-sample-ar"), "warplog-sample-arena\n");
 }
 
+static void completion_runs_nothing_that_a_report_says(void **state) {
+    (void)state;
+    write_file("mine.lua",
+               "return { summary = 'a\\n$(touch ran)\\n', columns = {{name='v'}}, run = print }");
+    setenv("WARPLOG_REPORT_PATH", ".", true);
+    const char *names = complete("report min");
+    unsetenv("WARPLOG_REPORT_PATH");
+    assert_string_equal(run_ok("ls"), "mine.lua\n");
+    assert_string_equal(names, "mine\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(examples_run),
         SCRATCH_TEST(links_lead_to_files),
         SCRATCH_TEST(generated_pages_are_current),
         SCRATCH_TEST(bash_completes_commands_reports_and_options),
+        SCRATCH_TEST(completion_runs_nothing_that_a_report_says),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

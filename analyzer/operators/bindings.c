@@ -156,10 +156,13 @@ static void read_operation(lua_State *lua, const definition *method, operation *
     job->operands = MAX(lua_gettop(lua) - 1, method->least);
     luaL_argcheck(lua, job->operands <= method->most, method->most + 2, "too many inputs");
     lua_settop(lua, job->operands + 1);
+    for (int i = 0; i < job->operands; i++) {
+        read_operand(lua, 2 + i, method->takes[i > 0], method->needs, &job->in[i]);
+    }
+    /* Only now, since a metamethod could have changed a table meanwhile. */
     field matched = method->takes[0] & HAS(BY) ? FIELD_BY : FIELD_KEEP;
     failure error;
     for (int i = 0; i < job->operands; i++) {
-        read_operand(lua, 2 + i, method->takes[i > 0], method->needs, &job->in[i]);
         if (!check_operand(job->opened, &job->in[i], &error) ||
             !check_alike(job->in, &job->in[i], matched, &error)) {
             raise_failure(lua, method, &error);

@@ -1,12 +1,14 @@
 #include "analyzer/operators/pile.h"
 
+#include "analyzer/operators/narrow.h"
+
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
 enum {
     FIRST_CELLS = 6,
-    MOST_CELLS = 2000,
+    MOST_CELLS = FIRST_CELLS << 6,
     SMALL_SLAB_BYTES = 1 << 16,
     SMALL_SLABS = 16,
     HUGE_PAGE_BYTES = 1 << 21
@@ -14,7 +16,8 @@ enum {
 
 struct pile_block {
     pile_block *next;
-    size_t capacity;
+    uint32_t capacity;
+    bool is_narrow; /* then it is full, and `cells` holds their narrow form */
     cell cells[];
 };
 
@@ -34,16 +37,45 @@ static bool add_slab(pile_store *owner) {
     return true;
 }
 
-bool pile_grow(pile *values, pile_store *owner) {
-    size_t capacity = values->last ? MIN(2 * values->last->capacity, MOST_CELLS) : FIRST_CELLS;
-    size_t bytes = sizeof(pile_block) + capacity * sizeof(cell);
-    if (bytes > owner->room_bytes && !add_slab(owner)) {
-        return false;
-    }
-    pile_block *block = (pile_block *)(void *)owner->room;
+/* Room for a block with that many bytes of cells, which stays free until it is taken. */
+static pile_block *find_room(pile_store *owner, size_t bytes) {
+    return sizeof(pile_block) + bytes <= owner->room_bytes || add_slab(owner)
+               ? (pile_block *)(void *)owner->room
+               : NULL;
+}
+
+static void take_room(pile_store *owner, size_t bytes) {
+    bytes = sizeof(pile_block) + roundup(bytes, sizeof(cell));
     owner->room += bytes;
     owner->room_bytes -= bytes;
+    owner->bytes += bytes;
+}
+
+/* Empties the last block into a narrow one at the front. */
+static bool narrow_last(pile *values, pile_store *owner) {
+    pile_block *block = find_room(owner, MOST_CELLS * sizeof(cell) + NARROW_SLACK);
+    if (block == NULL) {
+        return false;
+    }
+    *block = (pile_block){values->first, MOST_CELLS, .is_narrow = true};
+    take_room(owner,
+              narrow_rows(values->last->cells, MOST_CELLS, 1, (unsigned char *)block->cells));
+    values->first = block;
+    values->at = values->last->cells;
+    return true;
+}
+
+bool pile_grow(pile *values, pile_store *owner) {
+    uint32_t capacity = values->last ? 2 * values->last->capacity : FIRST_CELLS;
+    if (capacity > MOST_CELLS) {
+        return narrow_last(values, owner);
+    }
+    pile_block *block = find_room(owner, capacity * sizeof(cell));
+    if (block == NULL) {
+        return false;
+    }
     *block = (pile_block){.capacity = capacity};
+    take_room(owner, capacity * sizeof(cell));
     *(values->last ? &values->last->next : &values->first) = block;
     *values = (pile){values->first, block, block->cells, block->cells + capacity};
     return true;
@@ -52,7 +84,11 @@ bool pile_grow(pile *values, pile_store *owner) {
 cell *pile_copy(const pile *values, cell *to) {
     for (const pile_block *block = values->first; block != NULL; block = block->next) {
         size_t count = block->next ? block->capacity : (size_t)(values->at - block->cells);
-        memcpy(to, block->cells, count * sizeof(cell));
+        if (block->is_narrow) {
+            widen_rows((const unsigned char *)block->cells, count, 1, to);
+        } else {
+            memcpy(to, block->cells, count * sizeof(cell));
+        }
         to += count;
     }
     return to;

@@ -1,6 +1,6 @@
-/* Lists of values that grow side by side and are freed together. They never move, and large ones
- * lie in huge pages: faults for small pages would take longer than all the arithmetic. All zero is
- * empty, for both types. */
+/* Collections of values, in no order, that grow side by side and are freed together. Large ones are
+ * kept narrow (narrow.h), and lie in huge pages: faults for small pages would take longer than all
+ * the arithmetic. All zero is empty, for both types. */
 #ifndef WARPLOG_ANALYZER_OPERATORS_PILE_H
 #define WARPLOG_ANALYZER_OPERATORS_PILE_H
 
@@ -10,6 +10,7 @@ typedef struct {
     ARRAY(void *) slabs;
     char *room;
     size_t room_bytes;
+    size_t bytes; /* that its piles have taken */
 } pile_store;
 
 typedef struct pile_block pile_block;

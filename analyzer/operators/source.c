@@ -1,7 +1,7 @@
 #include "analyzer/operators/source_plan.h"
 
 #include "base/parallel.h"
-#include "store/store.h"
+#include "store/tables.h"
 
 #include <sys/param.h>
 

@@ -1,6 +1,6 @@
 #include "analyzer/operators/source_plan.h"
 
-#include "store/store.h"
+#include "store/tables.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -90,13 +90,20 @@ static void choose_stored(source_plan *plan) {
     plan->stored_count += plan->stored_count == 0;
 }
 
+static column_role role_of_step(const formula *steps, int step, const heading *stored) {
+    const formula_step *last = &steps->steps[step];
+    return last->kind == STEP_COLUMN ? stored->columns[last->number].role : COLUMN_INTEGER;
+}
+
+/* SQL may declare other types, in a table that hides a relation or in a trace that was changed. */
 static bool plan_steps(const workspace *space, const source *input, source_plan *plan) {
     heading stored = stored_columns(plan);
     formula *steps = &plan->steps;
     for (; steps->output_count < input->count; steps->output_count++) {
         const char *column = input->columns[steps->output_count];
         int step = formula_parse(steps, column, expression_length(column), &stored, space);
-        if (step < 0) {
+        if (step < 0 ||
+            role_of_step(steps, step, &stored) != plan->columns.columns[steps->output_count].role) {
             return false;
         }
         steps->outputs[steps->output_count] = step;
@@ -104,9 +111,8 @@ static bool plan_steps(const workspace *space, const source *input, source_plan 
     steps->condition = -1;
     if (input->where != NULL) {
         steps->condition = formula_parse(steps, input->where, strlen(input->where), &stored, space);
-        const formula_step *last = steps->condition < 0 ? NULL : &steps->steps[steps->condition];
-        if (last == NULL ||
-            (last->kind == STEP_COLUMN && stored.columns[last->number].role != COLUMN_INTEGER)) {
+        if (steps->condition < 0 ||
+            role_of_step(steps, steps->condition, &stored) != COLUMN_INTEGER) {
             return false;
         }
     }
@@ -118,14 +124,10 @@ static bool plan_steps(const workspace *space, const source *input, source_plan 
 
 static void plan_from(trace *opened, const source *input, source_plan *plan) {
     const char *condition = NULL;
-    for (int table = 0; table < TABLE_COUNT; table++) {
-        if (schema_tables[table].holds_events && !strcmp(schema_tables[table].name, input->from)) {
-            plan->table = (table_id)table;
-            condition = trace_event_condition(opened, input->history);
-        }
-    }
+    plan->table = event_table_called(input->from);
     plan->entry = workspace_find(trace_workspace(opened), input->from, strlen(input->from));
     if (plan->table != TABLE_COUNT) {
+        condition = trace_event_condition(opened, input->history);
         plan->from = sqlite3_mprintf("main.%s", input->from);
     } else if (starts_with_word(input->from, "SELECT") || starts_with_word(input->from, "WITH")) {
         plan->from = sqlite3_mprintf("(%s)", input->from);
@@ -151,11 +153,12 @@ bool source_plan_make(trace *opened, const source *input, source_plan *plan, fai
         sqlite3_str_appendf(expressions, "%s%.*s", i ? "," : "",
                             (int)expression_length(input->columns[i]), input->columns[i]);
     }
-    plan->is_plain = plan->is_plain && plan_steps(trace_workspace(opened), input, plan);
     plan->expressions = sqlite3_str_finish(expressions);
-    return ((plan->from && plan->where) || fail_memory(error)) &&
-           describe(trace_database(opened), input, plan, error) &&
-           (plan->expressions != NULL || fail_memory(error));
+    bool done = ((plan->from && plan->where) || fail_memory(error)) &&
+                describe(trace_database(opened), input, plan, error) &&
+                (plan->expressions != NULL || fail_memory(error));
+    plan->is_plain = done && plan->is_plain && plan_steps(trace_workspace(opened), input, plan);
+    return done;
 }
 
 void source_plan_free(source_plan *plan) {

@@ -1,5 +1,9 @@
 #include "analyzer/operators/summary.h"
 
+enum {
+    FIGURE_COLUMNS = 8
+};
+
 static const size_t percentiles[SUMMARY_RANKS / 2] = {50, 95, 99};
 
 static double number(const summary *figures, cell value) {
@@ -9,6 +13,10 @@ static double number(const summary *figures, cell value) {
 static double mean(const summary *figures) {
     double total = figures->role == COLUMN_REAL ? figures->real_total : (double)figures->total;
     return total / (double)figures->count;
+}
+
+summary summary_begin(const operand *in) {
+    return (summary){.role = in->columns.columns[in->first[FIELD_VALUE]].role};
 }
 
 void summary_add(summary *figures, const cell *values, size_t count) {
@@ -95,12 +103,22 @@ void summary_of(summary *figures, cell *values, size_t count) {
     }
 }
 
-bool summary_describe(result *out, column_role role, failure *error) {
-    return result_add(out, "total", role, error) && result_add(out, "min", role, error) &&
+static bool describe_figures(result *out, column_role role, failure *error) {
+    return result_add(out, "missing", COLUMN_INTEGER, error) &&
+           result_add(out, "total", role, error) && result_add(out, "min", role, error) &&
            result_add(out, "max", role, error) && result_add(out, "mean", COLUMN_REAL, error) &&
            result_add(out, "stddev", COLUMN_REAL, error) &&
            result_add(out, "median", COLUMN_REAL, error) &&
            result_add(out, "p95", COLUMN_REAL, error) && result_add(out, "p99", COLUMN_REAL, error);
+}
+
+bool summary_describe(const operand *in, result *out, failure *error) {
+    return result_add_field(out, in, FIELD_BY, "", error) &&
+           result_add(out, "count", COLUMN_INTEGER, error) &&
+           (in->count[FIELD_VALUE] == 0 || describe_figures(out, summary_begin(in).role, error)) &&
+           result_add_field(out, in, FIELD_SUM, "", error) &&
+           result_add_field(out, in, FIELD_MIN, "", error) &&
+           result_add_field(out, in, FIELD_MAX, "", error);
 }
 
 static cell total(const summary *figures) {
@@ -113,8 +131,8 @@ static cell total(const summary *figures) {
     return (cell){(int64_t)figures->total};
 }
 
-void summary_write(const summary *figures, cell row[SUMMARY_COLUMNS]) {
-    for (int i = 0; i < SUMMARY_COLUMNS; i++) {
+static void put_figures(const summary *figures, cell row[FIGURE_COLUMNS]) {
+    for (int i = 0; i < FIGURE_COLUMNS; i++) {
         row[i].integer = CELL_NULL;
     }
     if (figures->count == 0) {
@@ -132,4 +150,20 @@ void summary_write(const summary *figures, cell row[SUMMARY_COLUMNS]) {
         *row++ =
             real_to_cell(below + (above - below) * (double)(last * percentiles[i] % 100) / 100);
     }
+}
+
+void summary_write(const operand *in, relation *out, const cell *folded, size_t rows,
+                   const summary *figures) {
+    bool has_value = in->count[FIELD_VALUE] > 0;
+    cell row[MAX_COLUMNS];
+    cell *next = put_field(row, in, FIELD_BY, folded);
+    (next++)->integer = (int64_t)(has_value ? figures->count : rows);
+    if (has_value) {
+        (next++)->integer = (int64_t)(rows - figures->count);
+        put_figures(figures, next);
+        next += FIGURE_COLUMNS;
+    }
+    int first = in->first[FIELD_SUM];
+    copy_cells(next, folded + first, (size_t)(in->input.count - first));
+    relation_append(out, row, 1);
 }

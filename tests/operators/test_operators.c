@@ -138,11 +138,35 @@ static void a_large_group_is_exact_in_any_memory(void **state) {
     write_trace("t.db", "mark 0 any");
     write_script("trace:statistics({ from = '" NUMBERS(200001) "SELECT i FROM n', value = 'i' })",
                  "printf('%d:%d:%g:%g', count, total, median, p99)");
-    for (int bytes = 4000000; bytes >= 2000000; bytes -= 1000000) {
+    for (int bytes = 4000000; bytes >= 250000; bytes /= 4) {
         assert_string_equal(
             run_ok("WARPLOG_MEMORY=%d warplog report s.lua t.db --format csv", bytes),
             "row\n200001:20000100000:100000:198000\n");
     }
+}
+
+/* At eight bytes each they would not fit, and there is no folder to sort them in. */
+static void values_of_few_bytes_stay_in_memory(void **state) {
+    (void)state;
+    write_trace("t.db", "mark 0 any");
+    write_script(
+        "trace:statistics({ from = '" NUMBERS(
+            200000) "SELECT i FROM n', by = 'i % 8 AS key', value = 'i' }) .. ' WHERE key = 3'",
+        "printf('%d:%d:%d:%d:%g', count, total, min, max, median)");
+    assert_string_equal(
+        run_ok("WARPLOG_MEMORY=1000000 TMPDIR=missing warplog report s.lua t.db --format csv"),
+        "row\n25000:2499975000:3:199995:99999\n");
+}
+
+/* The relation's numbers must not be taken for the texts that the table declares. */
+static void a_table_that_hides_a_relation_gives_no_stray_text(void **state) {
+    (void)state;
+    write_trace("t.db", "kernel 0 1000000000 k");
+    write_script("trace:gather({ keep = 'duration_ns', from = (function(name) "
+                 "trace:execute('CREATE TEMP TABLE ' .. name .. '(duration_ns TEXT)') return name "
+                 "end)(trace:gather({ from = 'kernel_rows', keep = 'duration_ns' })) })",
+                 "duration_ns");
+    assert_error("warplog report s.lua t.db", "'relation_1' is not a function");
 }
 
 static void spilled_values_of_every_size_come_back(void **state) {
@@ -205,6 +229,8 @@ int main(void) {
         SCRATCH_TEST(sums_stop_at_the_end_of_the_range),
         SCRATCH_TEST(many_small_groups_are_sorted_instead),
         SCRATCH_TEST(a_large_group_is_exact_in_any_memory),
+        SCRATCH_TEST(values_of_few_bytes_stay_in_memory),
+        SCRATCH_TEST(a_table_that_hides_a_relation_gives_no_stray_text),
         SCRATCH_TEST(spilled_values_of_every_size_come_back),
         SCRATCH_TEST(beside_matches_null_keys),
         SCRATCH_TEST(mistakes_are_named),

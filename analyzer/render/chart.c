@@ -5,7 +5,6 @@
 #include "analyzer/result/units.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
 enum {

@@ -97,7 +97,7 @@ static void write_row(const rendering *job, const grid *cells, const int *widths
     fputc('\n', job->out);
     for (size_t i = 0; i < cells->columns.count; i++) {
         const grid_column *column = &cells->columns.items[i];
-        if (column->is_prose && (job->wide || !column->is_detail) &&
+        if (column->is_prose && (job->wide || !column->is_detail) && row < column->cells.count &&
             column->cells.items[row] != NULL) {
             text_write_wrapped(job->out, grid_cell(column, row), PROSE_INDENT,
                                screen_width(job->out));

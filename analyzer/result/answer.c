@@ -1,10 +1,10 @@
 #include "analyzer/result/answer.h"
 
 #include "analyzer/trace/guard.h"
-#include "base/array.h"
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct answer {

@@ -33,10 +33,6 @@ class CommandFailed(Exception):
     pass
 
 
-class CommandTimedOut(CommandFailed):
-    pass
-
-
 @dataclass
 class Timing:
     seconds: float  # the median
@@ -101,7 +97,7 @@ def execute(command, timeout):
             watchdog.cancel()
         child.returncode = os.waitstatus_to_exitcode(status)
         if seconds >= timeout:
-            raise CommandTimedOut(f"`{command}` was stopped after {timeout} s")
+            raise CommandFailed(f"`{command}` was stopped after {timeout} s")
         if child.returncode != 0:
             errors.seek(0)
             message = errors.read().decode(errors="replace")[-600:].strip()

@@ -53,6 +53,14 @@ int64_t *map_insert(map *table, int64_t key) {
     return &entry->value;
 }
 
+bool map_set(map *table, int64_t key, int64_t value) {
+    int64_t *slot = map_insert(table, key);
+    if (slot != NULL) {
+        *slot = value;
+    }
+    return slot != NULL;
+}
+
 bool map_remove(map *table, int64_t key, int64_t *value) {
     map_entry *entry = table->count ? probe(table, key) : NULL;
     if (entry == NULL || entry->key == MAP_VACANT) {

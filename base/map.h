@@ -25,6 +25,8 @@ typedef struct {
 
 int64_t *map_find(const map *table, int64_t key);
 int64_t *map_insert(map *table, int64_t key);
+/* False when out of memory. */
+bool map_set(map *table, int64_t key, int64_t value);
 /* Returns whether the key was there, and its value through `value` unless that is NULL. */
 bool map_remove(map *table, int64_t key, int64_t *value);
 map_entry *map_next(const map *table, map_entry *previous);

@@ -97,6 +97,16 @@ bool path_expand(const char *pattern, pid_t pid, char path[PATH_MAX], failure *e
     }
 }
 
+bool path_check_input(const char *path, struct stat *file, failure *error) {
+    if (stat(path, file) != 0 || access(path, R_OK) != 0) {
+        return fail_errno(error, errno, "cannot open %s", path);
+    }
+    if (!S_ISREG(file->st_mode)) {
+        return fail(error, "%s is not a regular file", path);
+    }
+    return file->st_size > 0 || fail(error, "%s is empty", path);
+}
+
 bool path_is_on_network(const char *path) {
     static const uint32_t network_types[] = {
         0x00006969, /* NFS */

@@ -23,6 +23,9 @@ static inline bool path_is_same_file(const char *path, const char *other_path) {
            files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino;
 }
 
+/* Fails unless `path` is a regular file that can be read and is not empty. */
+bool path_check_input(const char *path, struct stat *file, failure *error);
+
 /* Whether the folder that holds `path` is on a network or cluster file system, where shared
  * mappings and locks can't be trusted. */
 bool path_is_on_network(const char *path);

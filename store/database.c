@@ -6,10 +6,8 @@
 #include "schema/tables.h"
 #include "store/packed/module.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define WITHOUT_LOCKS "unix-none"
@@ -55,17 +53,6 @@ sqlite3 *database_connect(const char *path, int flags, failure *error) {
     return database;
 }
 
-static bool check_file(const char *path, failure *error) {
-    struct stat file;
-    if (stat(path, &file) != 0 || access(path, R_OK) != 0) {
-        return fail_errno(error, errno, "cannot open %s", path);
-    }
-    if (!S_ISREG(file.st_mode)) {
-        return fail(error, "%s is not a regular file", path);
-    }
-    return file.st_size > 0 || fail(error, "%s is empty", path);
-}
-
 static bool check_format(sqlite3 *database, const char *path, failure *error) {
     sqlite3_stmt *statement = NULL;
     int status = sqlite3_prepare_v2(
@@ -94,7 +81,7 @@ static bool check_format(sqlite3 *database, const char *path, failure *error) {
 }
 
 sqlite3 *database_open_trace(const char *path, bool writable, failure *error) {
-    if (!check_file(path, error)) {
+    if (!path_check_input(path, &(struct stat){0}, error)) {
         return NULL;
     }
     sqlite3 *database =

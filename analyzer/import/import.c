@@ -86,14 +86,8 @@ bool import_is_gzipped(import_job *job) {
 }
 
 static bool open_input(import_job *job, failure *error) {
-    if (stat(job->path, &job->file) != 0) {
-        return fail_errno(error, errno, "cannot open %s", job->path);
-    }
-    if (!S_ISREG(job->file.st_mode)) {
-        return fail(error, "%s is not a regular file", job->path);
-    }
-    if (job->file.st_size == 0) {
-        return fail(error, "%s is empty", job->path);
+    if (!path_check_input(job->path, &job->file, error)) {
+        return false;
     }
     job->input = gzopen(job->path, "rbe");
     return job->input != NULL || fail_errno(error, errno, "cannot open %s", job->path);

@@ -76,11 +76,7 @@ static bool judge(trial *self, const arena_state *arena, const arena_row *reques
 }
 
 static bool note_elsewhere(shadow *own, const arena_block *block, uint64_t address) {
-    int64_t *place = map_insert(&own->elsewhere, key_of(block));
-    if (place != NULL) {
-        *place = (int64_t)address;
-    }
-    return place != NULL;
+    return map_set(&own->elsewhere, key_of(block), (int64_t)address);
 }
 
 /* Cycles with no allocation between them are one piece of work, and share a verdict. */

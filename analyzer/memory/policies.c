@@ -59,11 +59,9 @@ static bool add_with_buddies(policy *self, span freed) {
 /* ---- Blocks ---- */
 
 static bool remember(policy *self, int64_t id, uint64_t start, uint64_t size) {
-    int64_t *place = map_insert(&self->places, id);
-    if (place == NULL) {
+    if (!map_set(&self->places, id, (int64_t)start)) {
         return false;
     }
-    *place = (int64_t)start;
     if (self->kind != POLICY_COMPACTING) {
         return true;
     }

@@ -108,13 +108,9 @@ const char *operator_lookup(operation *job, failure *error) {
     }
     map values = {0};
     for (const cell *row = NULL; (row = sorter_next(pairs)) != NULL;) {
-        if (row[0].integer != CELL_NULL) {
-            int64_t *value = map_insert(&values, row[0].integer);
-            if (value == NULL) {
-                spill_fail_memory(job->pool);
-                break;
-            }
-            *value = row[1].integer;
+        if (row[0].integer != CELL_NULL && !map_set(&values, row[0].integer, row[1].integer)) {
+            spill_fail_memory(job->pool);
+            break;
         }
     }
     sorter_destroy(pairs);

@@ -72,11 +72,9 @@ static bool add_tracks(void *context, cell *rows, size_t count) {
         replay_track track = {row[1].integer, row[2].integer,
                               replay_find_arena(run, row[3].integer)};
         if (track.arena != NULL && row[0].integer != CELL_NULL) {
-            int64_t *position = map_insert(&run->track_positions, row[0].integer);
-            self->stopped = position == NULL || !array_push(&run->tracks, track);
-            if (!self->stopped) {
-                *position = (int64_t)run->tracks.count - 1;
-            }
+            self->stopped =
+                !map_set(&run->track_positions, row[0].integer, (int64_t)run->tracks.count) ||
+                !array_push(&run->tracks, track);
         }
     }
     return !self->stopped;

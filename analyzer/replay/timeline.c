@@ -72,11 +72,10 @@ static bool add_ends(void *context, cell *rows, size_t count) {
     for (const cell *row = rows; row < rows + count * 2; row += 2) {
         int64_t index = replay_find_arena(&self->run, row[0].integer) - self->run.arenas.items;
         const int64_t *clock = map_find(&self->clocks, index);
-        int64_t *gone_ns = clock ? map_insert(self->gone, index) : NULL;
-        if (gone_ns != NULL) {
-            *gone_ns = add_clamped(*clock > row[1].integer ? *clock : row[1].integer, 1);
+        if (clock != NULL) {
+            int64_t gone_ns = add_clamped(*clock > row[1].integer ? *clock : row[1].integer, 1);
+            self->is_out_of_memory |= !map_set(self->gone, index, gone_ns);
         }
-        self->is_out_of_memory |= clock != NULL && gone_ns == NULL;
     }
     return true;
 }

@@ -29,11 +29,8 @@ void nsys_fail_memory(nsys_reader *reader) {
 }
 
 void nsys_remember(nsys_reader *reader, map *table, int64_t key, int64_t value) {
-    int64_t *slot = map_insert(table, key);
-    if (slot == NULL) {
+    if (!map_set(table, key, value)) {
         nsys_fail_memory(reader);
-    } else {
-        *slot = value;
     }
 }
 

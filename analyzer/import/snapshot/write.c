@@ -72,11 +72,7 @@ static bool write_request(arena_writer *writer, int64_t action, const snapshot_e
 }
 
 static bool set(arena_writer *writer, map *table, int64_t key, int64_t value) {
-    int64_t *slot = map_insert(table, key);
-    if (slot != NULL) {
-        *slot = value;
-    }
-    return slot != NULL || fail_memory(writer->error);
+    return map_set(table, key, value) || fail_memory(writer->error);
 }
 
 static bool change_mapping(arena_writer *writer, const snapshot_entry *entry, bool maps) {

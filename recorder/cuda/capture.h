@@ -5,7 +5,7 @@
  *     the flusher             flusher.c: asks for buffers every 100 ms, and follows the window
  *     the sampler             hardware.c: NVML and PM sampling
  *
- * No lock is held across a call into NVIDIA's libraries. A forked child touches none of this.
+ * `lock` is never held across a call into NVIDIA's libraries. A forked child touches none of this.
  */
 #ifndef WARPLOG_RECORDER_CUDA_CAPTURE_H
 #define WARPLOG_RECORDER_CUDA_CAPTURE_H
@@ -36,6 +36,9 @@ typedef struct {
     _Atomic bool is_driver_ready;
     helper_thread flusher, sampler;
     pthread_mutex_t lock;
+    /* Held while the sampler may load a library. A child forked in the middle of that would abort
+     * at its own next dlopen, so a fork waits. Recursive, since those libraries may fork. */
+    pthread_mutex_t loading_lock;
 } cuda_capture;
 
 extern cuda_capture capture;

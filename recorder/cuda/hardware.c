@@ -205,9 +205,11 @@ static station *open_station(int ordinal, const gpu_identity *identity) {
         devices_relax_capture_mode();
         gpu->ordinal = ordinal;
         gpu->lease = lease;
+        pthread_mutex_lock(&capture.loading_lock);
         gpu->has_meter = load_nvml_once(&gpu->no_meter) &&
                          nvml_meter_open(&gpu->meter, identity, &gpu->no_meter);
         open_counters(gpu);
+        pthread_mutex_unlock(&capture.loading_lock);
         explain_gaps(gpu);
     }
     return gpu;

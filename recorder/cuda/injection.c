@@ -10,10 +10,13 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* A helper that is stuck inside the driver must not keep the program from ending. */
-#define STOP_PATIENCE (10 * SECOND)
+/* A helper that is stuck inside the driver must not keep the program from forking or ending. */
+#define PATIENCE (10 * SECOND)
 
-cuda_capture capture = {.lock = PTHREAD_MUTEX_INITIALIZER};
+cuda_capture capture = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                        .loading_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+
+static _Thread_local bool holds_loading_lock;
 
 void report_problem(const char *kind, const char *detail, int64_t count) {
     if (count > 0) {
@@ -47,7 +50,7 @@ static void start_helper(helper_thread *helper, void *(*run)(void *), const char
 static bool stop_helper(helper_thread *helper) {
     atomic_store(&helper->must_stop, true);
     sync_ring(&helper->doorbell);
-    struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_REALTIME) + STOP_PATIENCE);
+    struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_REALTIME) + PATIENCE);
     return helper->is_running && pthread_timedjoin_np(helper->thread, NULL, &deadline) == 0;
 }
 
@@ -73,6 +76,18 @@ void finish_before_loaded_libraries(void) {
     atexit(finish);
 }
 
+static void before_fork(void) {
+    struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_REALTIME) + PATIENCE);
+    holds_loading_lock =
+        !capture.is_forked_child && pthread_mutex_timedlock(&capture.loading_lock, &deadline) == 0;
+}
+
+static void after_fork_in_parent(void) {
+    if (holds_loading_lock) {
+        pthread_mutex_unlock(&capture.loading_lock);
+    }
+}
+
 static void after_fork_in_child(void) {
     capture.is_forked_child = true;
     atomic_store(&capture_range_listener, NULL);
@@ -92,7 +107,7 @@ static void start(void) {
         report_problem(PROBLEM_NO_GPU_TRACE, error->message, 1);
         return;
     }
-    pthread_atfork(NULL, NULL, after_fork_in_child);
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     capture.has_cupti = cupti_load(on_callback, error);
     if (!capture.has_cupti || !tracing_start(error)) {
         capture.has_cupti = false;

@@ -191,9 +191,11 @@ int __lsan_is_turned_off(void) {
 static void forks(void) {
     start_cuda(1);
     launch_unfinished("before", 1000);
+    WAIT_UNTIL(machine.is_loading_nvml || machine.power_readings > 0);
     pid_t child = fork();
     if (child == 0) {
         is_forked_child = true;
+        rule(!machine.is_loading_nvml, "a child inherits no half-loaded library");
         nvtxMarkA("child");
         call_back_around(RUNTIME(cudaFree_v3020), 99, NULL, CUDA_ERROR_NOT_INITIALIZED);
         exit(0);

@@ -127,7 +127,7 @@ static void work_that_finishes_during_the_exit_keeps_its_times(void **state) {
 
 static void a_forked_child_leaves_cupti_alone(void **state) {
     (void)state;
-    record("", "forks");
+    record_with("STAND_IN_FAULTS=slow_nvml", "", "cupti_scenario forks", 0);
     assert_sql("t.db", KERNELS, "after|1000\nbefore|1000");
     assert_sql("t.db", "SELECT name FROM marks", "child");
     assert_sql("t.db", PROBLEMS, "");

@@ -44,7 +44,7 @@ typedef struct {
     const cupti_inlet *_Atomic cupti; /* NULL until a tool has subscribed */
     _Atomic int64_t clock_step_ns;
     _Atomic bool has_context[2];
-    _Atomic bool has_met_fatal_error;
+    _Atomic bool has_met_fatal_error, is_loading_nvml;
     _Atomic int flushes, forced_flushes, buffers_held, power_readings, counter_decodes;
     _Atomic int early_reads; /* of records that have not been delivered */
 } stand_in_machine;

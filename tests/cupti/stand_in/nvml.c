@@ -20,6 +20,12 @@ struct nvmlGpmSample_st {
 
 static bool is_initialised;
 
+__attribute__((constructor)) static void load(void) {
+    machine.is_loading_nvml = true;
+    sleep_ns(has_fault("slow_nvml") ? 200 * MILLISECOND : 0);
+    machine.is_loading_nvml = false;
+}
+
 nvml_status nvmlInit_v2(void) {
     is_initialised = !has_fault("no_nvml");
     return is_initialised ? 0 : NOT_SUPPORTED;

@@ -55,17 +55,13 @@ end
 ---@param out warplog.Output
 local function explain(trace, args, list, found, out)
   out:note(runs.find(trace, args).rule)
-  local said = {}
   for _, arena in ipairs(list) do
     local samples = found[arena.arena].samples
     local count = samples and samples.count or 0
     local text = count >= growth.FEWEST_RUNS
         and ("Compared the ends of %d runs of '%s'."):format(count, owners.stage(trace, args, samples.pipeline))
       or TOO_FEW:format(count, count == 1 and "" or "s", growth.FEWEST_RUNS)
-    if not said[text] then
-      out:note(text)
-    end
-    said[text] = true
+    out:note(text)
     arenas.warn(arena, out)
   end
 end

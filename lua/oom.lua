@@ -56,14 +56,24 @@ local function measure_growth(trace, args, list, outcomes)
   return measurements
 end
 
---- The stage of each failure, by its time.
+local STAGES = [[
+SELECT start_ns, process, thread, stage FROM %s JOIN main.track_rows ON id = asker WHERE stage NOT NULL]]
+
+---@param event table
+---@return string
+local function moment_of(event)
+  return ("%s %s %s"):format(event.start_ns, event.process, event.thread)
+end
+
+--- The stage of each failure, by `moment_of`.
 ---@param trace warplog.Trace
 ---@param args table
----@return table<integer, integer>
-local function stages_by_time(trace, args)
-  local staged, stages = owners.add_stages(trace, args, { from = "arena_rows", where = IS_FAILURE }), {}
-  for row in trace:rows(("SELECT * FROM %s WHERE stage NOT NULL ORDER BY start_ns, stage"):format(staged)) do
-    stages[row.start_ns] = row.stage
+---@return table<string, integer>
+local function find_stages(trace, args)
+  local keep, stages = { "track", "track AS asker", "start_ns" }, {}
+  local failed = trace:gather({ from = "arena_rows", where = IS_FAILURE, keep = keep })
+  for row in trace:rows(STAGES:format(owners.add_stages(trace, args, { from = failed, keep = { "asker" } }))) do
+    stages[moment_of(row)] = row.stage
   end
   return stages
 end
@@ -189,7 +199,7 @@ return {
     end
     local replay <close> = trace:replay()
     inquiry.replay = replay
-    local stages, number, counts = needs("stage") and stages_by_time(trace, args) or {}, 0, {}
+    local stages, number, counts = needs("stage") and find_stages(trace, args) or {}, 0, {}
     for event in function()
       return replay:next("fail")
     end do
@@ -199,7 +209,7 @@ return {
         local row = explain(inquiry, event, number)
         row.name, row.device, row.process, row.failure = arena.name, arena.device, arena.process, counts[event.arena]
         row.time, row.tag = event.start_ns, owners.tag(trace, event)
-        row.stage = owners.stage(trace, args, stages[event.start_ns])
+        row.stage = owners.stage(trace, args, stages[moment_of(event)])
         out:row(row)
       end
     end

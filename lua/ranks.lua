@@ -4,7 +4,7 @@ local runs = require("warplog.runs")
 local units = require("warplog.units")
 local work = require("warplog.work")
 
-local WHOLE_RUN = "(whole run)"
+local WHOLE_RUN, UNNAMED = "(whole run)", "(unnamed)"
 -- A rank stands out when it costs the others this much of a run.
 local LEAST_EXCESS = 0.03
 -- Without matched collectives, time in a stage with such a name may be a wait for a slower rank.
@@ -14,6 +14,9 @@ local WAITING_WORDS =
 local TIMES = [[
 SELECT f.*, %s AS pipeline_name, %s AS stage_name, rank, world_size, host
 FROM %s f JOIN processes USING (process) LEFT JOIN names p ON p.id = f.pipeline LEFT JOIN names n ON n.id = f.name]]
+
+-- The ids of a pipeline and a stage, either of which may be nil.
+local SCOPE = "%s %s"
 
 ---@param trace warplog.Trace
 ---@param args table
@@ -31,8 +34,9 @@ local function run(trace, args, out)
   local figures = beside(trace, times, key, { { work.launched_during(trace, scopes, key) or false, "gpu_time" } })
   local labels = {}
   for row in trace:rows(TIMES:format(found.folded.text("p.text"), found.folded.text("n.text"), figures)) do
-    local label = { pipeline = row.pipeline_name, name = row.name == 0 and WHOLE_RUN or row.stage_name }
-    labels[row.pipeline .. " " .. row.name] = label
+    local name = row.name == 0 and WHOLE_RUN or row.stage_name
+    local label = { pipeline = row.pipeline_name or UNNAMED, name = name or UNNAMED }
+    labels[SCOPE:format(row.pipeline, row.name)] = label
     row.pipeline, row.name = label.pipeline, label.name
     out:row(row)
   end
@@ -43,8 +47,8 @@ local function run(trace, args, out)
     out:row(part)
     local done = {}
     for _, scope in ipairs(open) do
-      for _, name in ipairs(scope.pipeline and { 0, scope.name } or {}) do
-        local label = labels[scope.pipeline .. " " .. name]
+      for _, ids in ipairs({ SCOPE:format(scope.pipeline, 0), SCOPE:format(scope.pipeline, scope.name) }) do
+        local label = labels[ids]
         if label and not done[label] then
           done[label], part.pipeline, part.name = true, label.pipeline, label.name
           out:row(part)

@@ -90,13 +90,12 @@ local function combine(checks, parts, baselines, out)
   if baselines > 0 then
     emit({ budget = "the baseline is complete" }, soundness.losses(parts, is_baseline))
   end
-  local unit = workload.unit(parts, is_baseline)
   parts:execute(BASELINE:format(is_baseline))
   for position, check in ipairs(checks) do
-    local before = passed + failed
+    local before, unit = passed + failed, workload.unit(parts, is_baseline, nil, position)
     local rule = check.kind .. (check.is_relative and " " .. units.format(check.limit, "ratio") or "")
     for row in parts:rows(MEASURED, { position = position, baselines = baselines }) do
-      if unit and row.baseline and check.column and check.column.additive then
+      if unit and row.baseline then
         row.baseline = row.baseline * unit.after / unit.before
       end
       row.budget, row.rule = check.label, rule
@@ -119,7 +118,7 @@ return function(host, path)
   local checks = path ~= "" and budgets.read(host, path) or {}
   return {
     params = { { name = "_before_count", type = "integer" } },
-    parts = concat(soundness.parts, workload.parts, { { name = "position", type = "integer" }, { name = "type" } }),
+    parts = concat(soundness.parts, workload.parts, { { name = "type" } }),
     columns = COLUMNS,
     run = function(trace, args, out)
       local baselines = args._before_count
@@ -131,9 +130,9 @@ return function(host, path)
         measure(trace, check, function(label, value, type)
           out:row({ kind = "figure", position = position, member = member, text = label, amount = value, type = type })
         end)
-      end
-      if baselines > 0 then
-        workload.gather(trace, {}, out, true)
+        if baselines > 0 and check.column and check.column.additive then
+          workload.gather_runs(trace, check.args or {}, out, position)
+        end
       end
       soundness.gather(trace, out)
     end,

@@ -22,7 +22,6 @@ local PARAMS = {
 ---@type warplog.Column[]
 local FIGURE_PARTS = {
   { name = "figure" },
-  { name = "position", type = "integer" },
   { name = "type" },
   { name = "better" },
   { name = "scaling" },
@@ -49,10 +48,9 @@ end
 ---@param is_overview boolean
 ---@return warplog.Column[]
 local function figures(report, wanted, is_overview)
-  local headline = is_overview and table.concat(report.headline.columns, ",")
-  local listed, chosen, numeric = ("," .. (wanted or headline or "") .. ","):gsub(" ", ""), {}, {}
+  local listed, chosen, numeric = wanted or is_overview and table.concat(report.headline.columns, ",") or nil, {}, {}
   for _, column in ipairs(report.columns) do
-    local is_listed = listed:find("," .. column.name .. ",", 1, true)
+    local is_listed = verdicts.lists(listed, column.name)
     if NUMERIC[column.type] and not column.key then
       local is_main = column.better and not column.detail
       local is_chosen = is_listed and (wanted or column.better) or not wanted and not is_overview and is_main
@@ -118,7 +116,7 @@ return function(host, name)
     columns = verdicts.columns,
     run = function(trace, args, out)
       local member = host.trace_count > 2 and soundness.member(trace) or ""
-      local any = args.figure == "throughput" or args.figure == "idle"
+      local any = verdicts.lists(args.figure, "throughput") or verdicts.lists(args.figure, "idle")
       for _, report in ipairs(reports) do
         local columns = figures(report, args.figure, is_overview)
         any = any or columns[1] ~= nil

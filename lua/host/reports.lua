@@ -149,7 +149,10 @@ return function(native)
     else
       report.run(trace, arguments(report, args or {}), out, needs_only(columns))
     end
-    local count, notes = rows.count or 0, rows.notes or {}
+    local count, notes, said = rows.count or 0, {}, {}
+    for _, note in ipairs(rows.notes or {}) do
+      notes[#notes + 1], said[note] = not said[note] and note or nil, true
+    end
     rows.count, rows.notes = nil, nil
     return rows, count, notes
   end

@@ -20,6 +20,14 @@ verdicts.columns = {
   { name = "type", detail = true, help = "The figure's type, then any unit" },
 }
 
+--- Whether a figure is in a list such as that of --figure.
+---@param list string?
+---@param figure string
+---@return boolean
+function verdicts.lists(list, figure)
+  return list ~= nil and ("," .. list:gsub(" ", "") .. ","):find("," .. figure .. ",", 1, true) ~= nil
+end
+
 local PAIRS = [[
 WITH sides AS (
   SELECT source, member, text, figure, %s AS is_before, min(position) AS position, max(type) AS type,
@@ -143,7 +151,7 @@ function verdicts.combine(parts, args, out)
 
   for _, row in ipairs(overall(parts, is_before, unit)) do
     row.report = "overall"
-    judge(row, not args.row and (not args.figure or args.figure:find(row.figure, 1, true)))
+    judge(row, not args.row and (not args.figure or verdicts.lists(args.figure, row.figure)))
     out:row(row)
   end
   parts:execute(JUDGED)

@@ -11,23 +11,27 @@ local SOURCES = { "ranges", "kernels", "api" }
 ---@type warplog.Column[]
 workload.parts = {
   { name = "source" },
+  { name = "position", type = "integer" },
   { name = "amount", type = "number" },
   { name = "elapsed", type = "number" },
   { name = "error", type = "number" },
 }
 
+--- Adds only the units that are runs.
 ---@param trace warplog.Trace
----@param args table
+---@param args table with `run` and `skip_runs`
 ---@param out warplog.Output
+---@param position? integer keeps them apart from those gathered with other `args`
 ---@return boolean found
-local function gather_runs(trace, args, out)
-  local given = { run = args.run, skip_runs = args.skip_runs }
+function workload.gather_runs(trace, args, out, position)
+  local given = { run = args.run, skip_runs = tonumber(args.skip_runs) }
   local marked = runs.find(trace, given).source ~= "outermost" or trace:value("SELECT 1 FROM main.profiles")
   for _, row in ipairs(marked and trace:report("pipeline", given, CANDIDATES) or {}) do
     if (row.runs or 0) > 0 then
       out:row({
         kind = "unit",
         source = "runs",
+        position = position,
         text = row.name,
         amount = row.runs,
         elapsed = row.runs_per_second and 1e9 * row.runs / row.runs_per_second or row.time,
@@ -43,12 +47,8 @@ local EXTENT = "SELECT max(start_ns + duration_ns) - min(start_ns) FROM %s WHERE
 ---@param trace warplog.Trace
 ---@param args table with `per`, `run` and `skip_runs`
 ---@param out warplog.Output
----@param runs_only? boolean
-function workload.gather(trace, args, out, runs_only)
-  local has_runs = gather_runs(trace, args, out)
-  if runs_only then
-    return
-  end
+function workload.gather(trace, args, out)
+  local has_runs = workload.gather_runs(trace, args, out)
   local span
   for _, row in ipairs(trace:value(work.exists) == 1 and trace:report("gpu") or {}) do
     out:row({ kind = "idle", amount = row.idle })
@@ -73,7 +73,8 @@ local SHARED_UNITS = [[
 WITH sums AS (
   SELECT text, %s AS is_before, avg(amount) AS amount, avg(elapsed) AS elapsed, avg(error) AS error, count(*) AS traces,
     avg((amount / elapsed) * (amount / elapsed)) / (avg(amount / elapsed) * avg(amount / elapsed)) - 1 AS scatter
-  FROM parts WHERE kind = 'unit' AND source = :source AND text = coalesce(:per, text) GROUP BY 1, 2
+  FROM parts WHERE kind = 'unit' AND source = :source AND position IS :position AND text = coalesce(:per, text)
+  GROUP BY 1, 2
 )
 SELECT text AS name, b.amount AS before, a.amount AS after, b.elapsed AS elapsed_before, a.elapsed AS elapsed_after,
   b.error AS error_before, a.error AS error_after, b.traces AS traces_before, a.traces AS traces_after,
@@ -88,11 +89,12 @@ ORDER BY iif(:source = 'runs', -b.elapsed, 1.0 * a.amount / b.amount), b.amount,
 ---@param parts warplog.Database
 ---@param is_before string a condition on `trace_number`
 ---@param per? string
+---@param position? integer as for `gather_runs`
 ---@return table?
-function workload.unit(parts, is_before, per)
+function workload.unit(parts, is_before, per, position)
   for _, source in ipairs({ "runs", table.unpack(SOURCES) }) do
     local shared = {}
-    for row in parts:rows(SHARED_UNITS:format(is_before), { source = source, per = per }) do
+    for row in parts:rows(SHARED_UNITS:format(is_before), { source = source, per = per, position = position }) do
       shared[#shared + 1] = row
     end
     local unit = shared[source == "runs" and 1 or (#shared + 1) // 2]

@@ -57,7 +57,7 @@ function arenas.choose(trace, args)
 end
 
 --- The id of the arena that each lies inside, by its own id.
----@type fun(trace: warplog.Trace): table<integer,
+---@type fun(trace: warplog.Trace): table<integer, integer>
 arenas.parents = cache(function(trace)
   local found = {}
   for row in trace:rows("SELECT * FROM " .. trace:nesting()) do

@@ -14,23 +14,21 @@ static const char *query_events(const char *sql) {
                   sql);
 }
 
-static void check_round_trip(const char *path) {
-    run_ok("warplog export '%s' -o t.json.gz --force && gzip -t t.json.gz && "
-           "warplog import t.json.gz -o again.db --force && warplog import '%s' -o first.db "
-           "--force || cp '%s' first.db",
-           path, path, path);
+static void check_round_trip(void) {
+    run_ok("warplog export t.db -o t.json.gz && gzip -t t.json.gz && "
+           "warplog import t.json.gz -o again.db");
     static const char *const reports[] = {"kernels", "ranges", "copies", "gpu"};
     for (size_t i = 0; i < sizeof reports / sizeof reports[0]; i++) {
         const char *all = "SELECT * FROM report";
         assert_report(format_text("%s again.db", reports[i]), all,
-                      query_report(format_text("%s first.db", reports[i]), all));
+                      query_report(format_text("%s t.db", reports[i]), all));
     }
 }
 
 static void gives_the_same_figures_when_imported(void **state) {
     (void)state;
     write_trace("t.db", TRACE);
-    check_round_trip("t.db");
+    check_round_trip();
     const char *ranges = "SELECT * FROM ranges ORDER BY start_ns, name";
     assert_sql("again.db", ranges, query("t.db", ranges));
 }
@@ -38,7 +36,8 @@ static void gives_the_same_figures_when_imported(void **state) {
 static void does_so_for_a_real_trace(void **state) {
     (void)state;
     one_layout_only();
-    check_round_trip(test_data("nsys/two-gpu-before.sqlite"));
+    run_ok("warplog import '%s' -o t.db", test_data("nsys/two-gpu-before.sqlite"));
+    check_round_trip();
 }
 
 static void has_streams_arrows_and_memory(void **state) {

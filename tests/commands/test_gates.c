@@ -37,6 +37,8 @@ static void marks_changes_and_sorts_them_by_effect(void **state) {
     assert_int_equal(status_of("diff a.db b.db --fail-above 5%"), 1);
     assert_int_equal(status_of("diff stages a.db b.db --fail-above 15%"), 0);
     assert_int_equal(status_of("diff b.db a.db --fail-above 5%"), 0);
+    assert_int_equal(status_of("diff stages a.db b.db --figure idle,throughput --fail-above 5%"),
+                     1);
     assert_command("diff " SAMPLES "/slow.lua a.db b.db --limit 10.5us", VERDICTS,
                    "decode|new\nvideo|same");
     assert_error("warplog diff stages a.db b.db --figure nope", "no figure called nope");
@@ -122,6 +124,17 @@ static void measures_each_budget(void **state) {
     assert_error("warplog check b.lua b.db", "needs --baseline");
 }
 
+static void scales_a_total_by_the_runs_that_its_budget_counts(void **state) {
+    (void)state;
+    write_runs("a.db", 10, 10000, 1000, "");
+    write_runs("b.db", 5, 11000, 1000, "");
+    write_file("b.lua", "return {{ report = 'stages', where = { name = 'decode' }, column = 'time',"
+                        " max_growth = '5%', args = { skip_runs = 3 } }}");
+    assert_command("check b.lua b.db --baseline a.db",
+                   "SELECT status, value, round(baseline) FROM report WHERE value NOT NULL",
+                   "FAIL|22000|20000");
+}
+
 static void fails_an_empty_or_lossy_trace(void **state) {
     (void)state;
     write_file("b.lua", "return {{ report = 'oom', max_rows = 0 }}");
@@ -192,6 +205,7 @@ int main(void) {
         SCRATCH_TEST(takes_losses_for_no_gain),
         SCRATCH_TEST(learns_the_noise_from_repeats),
         SCRATCH_TEST(measures_each_budget),
+        SCRATCH_TEST(scales_a_total_by_the_runs_that_its_budget_counts),
         SCRATCH_TEST(fails_an_empty_or_lossy_trace),
         SCRATCH_TEST(names_mistakes_in_a_budget),
         SCRATCH_TEST(catches_a_planted_slowdown_in_a_real_run),

@@ -43,6 +43,26 @@ static void works_in_a_browser_in_light_and_dark(void **state) {
                     "0 fetched\nrgb(17, 20, 25)\n");
 }
 
+static void honours_the_filters_and_says_a_thing_once(void **state) {
+    (void)state;
+    write_trace("t.db", "profile 1 blur - 0; profile 1 sharpen - 0; with device=0;"
+                        "graph 100 7 step 1 whole; graph 500 8 step 2 whole");
+    run_ok("warplog html t.db -o page.html --from 300ns");
+    assert_contains(read_file("page.html"), "\"points\":[500,8]");
+    assert_contains(read_file("page.html"),
+                    "\"notes\":[\"A profile holds totals only, so its figures are null under a "
+                    "time filter.\"]");
+}
+
+static void draws_an_arena_with_no_name(void **state) {
+    (void)state;
+    write_trace("t.db", TRACE);
+    query("t.db", "UPDATE arena_identity_rows SET name = NULL");
+    run_ok("warplog html t.db -o page.html");
+    assert_contains(read_file("page.html"), "addresses: (unnamed) on GPU 0");
+    assert_contains(read_file("page.html"), "failed request of 8.79 KiB");
+}
+
 static void stays_under_5_mb(void **state) {
     (void)state;
     write_trace("t.db", TRACE);
@@ -60,7 +80,11 @@ static void stays_under_5_mb(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {SCRATCH_TEST(works_in_a_browser_in_light_and_dark),
-                                       SCRATCH_TEST(stays_under_5_mb)};
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(works_in_a_browser_in_light_and_dark),
+        SCRATCH_TEST(honours_the_filters_and_says_a_thing_once),
+        SCRATCH_TEST(draws_an_arena_with_no_name),
+        SCRATCH_TEST(stays_under_5_mb),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

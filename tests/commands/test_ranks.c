@@ -47,6 +47,18 @@ static void claims_no_waiting_without_collectives(void **state) {
                    "4");
 }
 
+static void copes_with_a_nameless_stage_and_an_untimed_collective(void **state) {
+    (void)state;
+    write_rank(0, 400, "-", true);
+    write_rank(1, 900, "-", true);
+    query("0.db", "INSERT INTO collective_rows SELECT track, NULL, 5, name, 9, NULL "
+                  "FROM collective_rows LIMIT 1");
+    assert_report("ranks 0.db 1.db",
+                  "SELECT rank, time_per_run, waiting FROM report WHERE name = '(unnamed)' "
+                  "ORDER BY rank",
+                  "0|600|500\n1|100|0");
+}
+
 static void claims_none_for_two_ranks_of_a_real_job(void **state) {
     (void)state;
     one_layout_only();
@@ -77,6 +89,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(tells_waiting_from_work),
         SCRATCH_TEST(claims_no_waiting_without_collectives),
+        SCRATCH_TEST(copes_with_a_nameless_stage_and_an_untimed_collective),
         SCRATCH_TEST(claims_none_for_two_ranks_of_a_real_job),
         SCRATCH_TEST(finds_the_planted_rank_of_an_mpi_job),
     };

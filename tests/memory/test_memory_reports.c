@@ -130,6 +130,13 @@ static void only_the_same_request_is_a_retry(void **state) {
     assert_rows("oom --unrecovered", "failure", "3\n4");
 }
 
+static void requests_that_fail_together_keep_their_own_stages(void **state) {
+    (void)state;
+    given("fail 5 - 60; fail 5 - 70 thread=2; with arena=-; range 0 9 load 0;"
+          "range 0 9 decode 0 thread=2");
+    assert_rows("oom", "bytes, stage", "60|load\n70|decode");
+}
+
 static void add_device(trace_builder *builder, const char *events) {
     device_row device = DEVICE_ROW_EMPTY;
     device.process = 1;
@@ -285,6 +292,7 @@ int main(void) {
         SCRATCH_TEST(only_lasting_growth_is_a_leak),
         SCRATCH_TEST(a_fragmented_request_names_the_cheapest_stretch),
         SCRATCH_TEST(only_the_same_request_is_a_retry),
+        SCRATCH_TEST(requests_that_fail_together_keep_their_own_stages),
         SCRATCH_TEST(others_are_blamed_only_when_the_device_is_short),
         SCRATCH_TEST(a_process_that_ended_holds_nothing),
         SCRATCH_TEST(a_cycle_is_needed_if_the_old_holes_would_not_do),

@@ -1,13 +1,11 @@
 /* kernels, copies, api, ranges, gpu, launches and hardware, on traces worked out by hand. */
 #include "tests/support/trace_builder.h"
 
-#define ALL "SELECT * FROM report"
-
 static void durations_have_exact_quantiles(void **state) {
     (void)state;
     write_trace("t.db", "kernel 0 10 add; kernel 20 40 add; kernel 70 20 add; kernel 100 30 add;"
                         "kernel 200 300 once; kernel 600 - add; call 0 7 cudaFree");
-    assert_report("kernels t.db", ALL,
+    assert_report("kernels t.db", "SELECT * FROM report",
                   "once|1|300|0.75|300|300|300|300|300|300|null|0\n"
                   "add|4|100|0.25|25|25|38.5|39.7|10|40|12.9099445|1");
     assert_report("kernels t.db --from 20ns --to 100ns", "SELECT name, count, total FROM report",

@@ -4,7 +4,8 @@ local tables = require("host.page.tables")
 local MOST_MAPS, SLICES, BANDS = 16, 400, 128
 
 local MAPPED = [[
-SELECT arena, name || coalesce(' on GPU ' || device, '') AS name FROM arena_figures JOIN arenas USING (arena)
+SELECT arena, coalesce(name, '(unnamed)') || coalesce(' on GPU ' || device, '') AS name
+FROM arena_figures JOIN arenas USING (arena)
 WHERE layout <> 'opaque' AND peak_bytes_allocated > 0 ORDER BY peak_bytes_allocated DESC, arena LIMIT ?]]
 
 --- A cell is a space where nothing is reserved, else a digit for how much of it is live.

@@ -4,6 +4,7 @@ local graphs = require("warplog.graphs")
 local tables = require("host.page.tables")
 local tracks = require("warplog.tracks")
 local units = require("warplog.units")
+local window = require("warplog.window")
 
 local charts = {}
 
@@ -48,7 +49,8 @@ end
 
 local MARKS = [[
 SELECT min(start_ns) AS time, action, count(*) AS count, max(bytes) AS bytes FROM marked
-WHERE name = :name AND device IS :device AND process IS :process GROUP BY action, (start_ns - :first) / :width]]
+WHERE coalesce(name, '(unnamed)') = :name AND device IS :device AND process IS :process
+GROUP BY action, (start_ns - :first) / :width]]
 
 ---@param trace warplog.Trace
 ---@param detail number
@@ -86,7 +88,8 @@ end
 ---@param detail number
 ---@return table[]
 function charts.graphs(trace, detail)
-  local launches = graphs.launches(trace)
+  local keep = { "name", "start_ns", "duration_ns" }
+  local launches = trace:gather({ from = graphs.launches(trace), where = window.starts(trace), keep = keep })
   local slice = slice_of(trace, launches, detail)
   if not slice then
     return {}

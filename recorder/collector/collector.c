@@ -83,29 +83,14 @@ bool collector_commit_if_due(collector *running, failure *error) {
     return is_due ? collector_commit(running, error) : is_healthy(running, error);
 }
 
-bool collector_drain(collector *running, bool check_lives, failure *error) {
-    uint32_t ready = atomic_load(&running->control->spools_ready);
-    if (ready != running->spools_ready && !sources_discover(running, error)) {
-        return false;
-    }
-    running->spools_ready = ready;
-    for (size_t i = 0; i < running->sources.count; i++) {
-        source *process = running->sources.items[i];
-        /* Asked first: whatever a dead process wrote is then certain to be read. */
-        process->is_dead = process->is_dead || (check_lives && !source_is_alive(process));
-        if (process->header != NULL && !source_drain(running, process, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* A process that was killed left no time, and gets the one at which it was found dead. */
+/* A process that was killed left no time, and gets the one at which it was found dead. A recovery
+ * may come too late for that to mean anything. */
 static void end_process(collector *running, source *process) {
     abandon_process(running, process);
     const spool_header *header = process->header;
     uint64_t ticks = header ? atomic_load(&header->exit_ticks) : 0;
-    if (ticks == 0 && header != NULL && process->is_dead && !atomic_load(&header->has_left)) {
+    if (ticks == 0 && header != NULL && process->is_dead && !running->is_recovering &&
+        !atomic_load(&header->has_left)) {
         ticks = read_ticks(running->clock.is_counter);
     }
     if (ticks != 0) {
@@ -125,6 +110,32 @@ static bool end_dead_sources(collector *running) {
         }
     }
     return any;
+}
+
+static bool drain_sources(collector *running, bool check_lives, failure *error) {
+    for (size_t i = 0; i < running->sources.count; i++) {
+        source *process = running->sources.items[i];
+        /* Asked first: whatever a dead process wrote is then certain to be read. */
+        process->is_dead = process->is_dead || (check_lives && !source_is_alive(process));
+        if (process->header != NULL && !source_drain(running, process, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool collector_drain(collector *running, bool check_lives, failure *error) {
+    uint32_t ready = atomic_load(&running->control->spools_ready);
+    /* Each source holds two descriptors, so the dead make room before more are let in. */
+    for (bool has_more = ready != running->spools_ready; has_more;) {
+        if (!sources_discover(running, &has_more, error) ||
+            (has_more && !drain_sources(running, true, error)) ||
+            (has_more && end_dead_sources(running) && !collector_commit(running, error))) {
+            return false;
+        }
+    }
+    running->spools_ready = ready;
+    return drain_sources(running, check_lives, error);
 }
 
 static bool give_up(collector *running, const failure *error) {
@@ -193,7 +204,7 @@ static void report_losses(collector *running, int64_t end_ns) {
 
 bool collector_finish(collector *running, failure *error) {
     atomic_store(&running->control->closed, 1);
-    if (!collector_drain(running, false, error)) {
+    if (!collector_drain(running, true, error)) {
         return give_up(running, error);
     }
     for (size_t i = 0; i < running->sources.count; i++) {

@@ -102,6 +102,10 @@ int64_t source_name(collector *running, source *process, uint64_t name) {
     if (name > process->names.count) {
         source_read_definitions(running, process);
     }
+    if (name > process->names.count) {
+        store_problem(running->trace, "unknown names", process->process,
+                      "a handle that is not a name, or the spool had no room for its text", 1);
+    }
     return known_name(running, process, name);
 }
 

@@ -128,6 +128,7 @@ static bool recover(const trace_facts *facts, const char *folder, finishing_step
     if (running == NULL) {
         return false;
     }
+    collector_prepare_process();
     running->is_recovering = true;
     running->before_finish = before_finish;
     memcpy(running->folder, folder, PATH_MAX);

@@ -12,6 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    SOURCES_AT_A_TIME = 128
+};
+
 static void source_free(const collector *running, source *process) {
     if (process->header != NULL) {
         munmap(process->header, spool_mapped_size(running->block_limit));
@@ -104,18 +108,21 @@ static bool admit(collector *running, uint32_t number, failure *error) {
     return true;
 }
 
-bool sources_discover(collector *running, failure *error) {
+bool sources_discover(collector *running, bool *has_more, failure *error) {
+    size_t limit = running->sources.count + SOURCES_AT_A_TIME;
+    *has_more = false;
     DIR *listing = opendir(running->folder);
     if (listing == NULL) {
         return errno == ENOENT || fail_errno(error, errno, "cannot read %s", running->folder);
     }
     bool healthy = true;
-    for (const struct dirent *entry = NULL; healthy && (entry = readdir(listing));) {
+    for (const struct dirent *entry = NULL; healthy && !*has_more && (entry = readdir(listing));) {
         char *suffix = NULL;
         uint32_t number = (uint32_t)strtoul(entry->d_name, &suffix, 10);
         if (number > 0 && strcmp(suffix, ".events") == 0 &&
             !map_find(&running->source_numbers, number)) {
             healthy = admit(running, number, error);
+            *has_more = running->sources.count == limit;
         }
     }
     closedir(listing);

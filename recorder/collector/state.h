@@ -147,7 +147,8 @@ tick_clock calibration_end(const clock_reading *origin);
 
 /* ---- sources.c ---- */
 
-bool sources_discover(collector *running, failure *error);
+/* Adds the processes that are new, or only some where there are many. */
+bool sources_discover(collector *running, bool *has_more, failure *error);
 /* Adds a source whose files may be gone. */
 source *source_add(collector *running, uint32_t number, failure *error);
 bool source_is_alive(const source *process);

@@ -86,14 +86,19 @@ bool spool_collector_is_gone(const char *folder) {
     return gone;
 }
 
-int spool_flush(const char *folder, spool_control *control) {
+uint32_t spool_request_flush(spool_control *control) {
     uint32_t request = atomic_fetch_add(&control->flushes_requested, 1) + 1;
     sync_ring(&control->doorbell);
+    return request;
+}
+
+int spool_flush(const char *folder, spool_control *control) {
+    uint32_t request = spool_request_flush(control);
     uint32_t progress = atomic_load(&control->progress);
     int64_t deadline = monotonic_ns() + FLUSH_PATIENCE;
     for (bool gone = false;;) {
         uint32_t done = atomic_load(&control->flushes_done);
-        if ((int32_t)(done - request) >= 0 || atomic_load(&control->finished)) {
+        if (flush_is_done(done, request) || atomic_load(&control->finished)) {
             return 0;
         }
         int error = atomic_load(&control->collector_error);

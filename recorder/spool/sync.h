@@ -20,6 +20,14 @@ void spool_unmap_control(spool_control *control);
 /* Has the collector commit all that is published, and finish the trace if every member has left.
  * Returns 0, or -errno if the collector has failed, died or stopped making progress. */
 int spool_flush(const char *folder, spool_control *control);
+/* The same without waiting. Returns the request's number. */
+uint32_t spool_request_flush(spool_control *control);
+
+/* `done` is a value of `flushes_done`. Both numbers wrap. */
+static inline bool flush_is_done(uint32_t done, uint32_t request) {
+    return (int32_t)(done - request) >= 0;
+}
+
 /* The collector's answer: every request up to this one is done. */
 void spool_acknowledge_flushes(spool_control *control, uint32_t requested);
 bool spool_collector_is_gone(const char *folder);

@@ -46,6 +46,17 @@ static void runs_on_when_its_spool_is_deleted(void **state) {
     assert_int_equal(assert_accounted("t.db", 1000), 1000);
 }
 
+/* Others keep the collector busy until it is done, so waiting for progress would never end. */
+static void runs_on_when_the_collector_never_finds_it(void **state) {
+    (void)state;
+    run_ok(RECORD
+           "hazard_scenarios steps 'kill -STOP " RECORDER "' 1 'rm t.db-spool/1.*' "
+           "'kill -CONT " RECORDER "' '(for try in $(seq 1000); do [ -e done ] && exit; "
+           "process_scenarios count_once; sleep 0.02; done; touch stuck) &' 40000 'touch done'");
+    assert_string_equal(run_ok("ls"), "done\nt.db\n");
+    assert_sql("t.db", "SELECT kind, count FROM problems", "lost processes|1");
+}
+
 static void runs_on_when_the_spool_has_no_room_to_grow(void **state) {
     (void)state;
     run_ok("mkdir full && LD_PRELOAD='%s/tests/lib/libodd_file_systems.so' " RECORD
@@ -93,6 +104,7 @@ static void counts_stale_handles_and_unbalanced_ends(void **state) {
     assert_sql("t.db", "SELECT name, duration_ns FROM ranges", "new|null");
     assert_sql("t.db", "SELECT sum(count) FROM problems WHERE kind = 'unmatched end'", "3");
     assert_sql("t.db", "SELECT name FROM counters", "(unknown name)");
+    assert_sql("t.db", "SELECT count FROM problems WHERE kind = 'unknown names'", "1");
     assert_sql("t.db", "SELECT action, checkpoint FROM arena_events", "rollback|null");
 }
 
@@ -136,6 +148,7 @@ int main(void) {
         SCRATCH_TEST(drops_and_resumes_when_the_collector_is_stopped),
         SCRATCH_TEST(runs_on_when_the_collector_is_dead),
         SCRATCH_TEST(runs_on_when_its_spool_is_deleted),
+        SCRATCH_TEST(runs_on_when_the_collector_never_finds_it),
         SCRATCH_TEST(runs_on_when_the_spool_has_no_room_to_grow),
         SCRATCH_TEST(runs_on_when_the_trace_has_no_room),
         SCRATCH_TEST(survives_trouble_with_descriptors_and_limits),

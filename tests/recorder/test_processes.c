@@ -69,6 +69,21 @@ static void waits_for_a_child_that_outlives_the_program(void **state) {
     assert_sql("t.db", "SELECT count(*) FROM counters", "1");
 }
 
+static void takes_in_more_processes_than_it_has_descriptors(void **state) {
+    (void)state;
+    one_layout_only();
+    const char *counts = "SELECT count(*), count(DISTINCT process), count(end_ns) FROM counters "
+                         "JOIN processes USING (process)";
+    run_ok("ulimit -n 400; " RECORD "sh -c 'kill -STOP $PPID; process_scenarios many_children; "
+           "kill -CONT $PPID'");
+    assert_sql("t.db", counts, "300|300|300");
+    run_ok("ulimit -n 400; " RECORD
+           "--force sh -c 'kill -9 $PPID; process_scenarios many_children' "
+           "| cat; warplog sql t.db 'SELECT 1'");
+    assert_sql("t.db", counts, "300|300|0"); /* nobody saw them end */
+    assert_finished("t.db");
+}
+
 static void forks_while_other_threads_record(void **state) {
     (void)state;
     const char *attempted = run_ok(RECORD "process_scenarios forks_among_threads");
@@ -103,6 +118,7 @@ int main(void) {
         SCRATCH_TEST(gathers_a_process_tree),
         SCRATCH_TEST(tells_when_each_process_ended),
         SCRATCH_TEST(waits_for_a_child_that_outlives_the_program),
+        SCRATCH_TEST(takes_in_more_processes_than_it_has_descriptors),
         SCRATCH_TEST(forks_while_other_threads_record),
         SCRATCH_TEST(forks_with_the_programs_own_lock_held),
         SCRATCH_TEST(survives_dlclose),

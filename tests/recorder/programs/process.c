@@ -56,6 +56,12 @@ static void count_once(void) {
     warplog_counter(warplog_intern("once"), 1);
 }
 
+static void many_children(void) {
+    for (int child = 0; child < 300; child++) {
+        in_child(count_once);
+    }
+}
+
 static void opened_tree(void) {
     EXPECT(warplog_open("t.db", NULL) == 0);
     count_once();
@@ -138,7 +144,14 @@ static void forks_among_threads(void) {
 }
 
 const scenario scenarios[] = {
-    SCENARIO(busy_threads),       SCENARIO(short_threads),       SCENARIO(forks),
-    SCENARIO(count_once),         SCENARIO(opened_tree),         SCENARIO(ways_to_end),
-    SCENARIO(count_after_parent), SCENARIO(forks_among_threads), {0},
+    SCENARIO(busy_threads),
+    SCENARIO(short_threads),
+    SCENARIO(forks),
+    SCENARIO(count_once),
+    SCENARIO(opened_tree),
+    SCENARIO(ways_to_end),
+    SCENARIO(count_after_parent),
+    SCENARIO(forks_among_threads),
+    SCENARIO(many_children),
+    {0},
 };

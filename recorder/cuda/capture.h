@@ -163,9 +163,8 @@ void graph_node_changed(CUpti_CallbackId change, const CUpti_GraphData *graph);
 
 /* Out of memory, the key stays unknown. */
 static inline void remember(map *table, uint64_t key, int64_t value) {
-    int64_t *slot = key != (uint64_t)MAP_VACANT ? map_insert(table, (int64_t)key) : NULL;
-    if (slot != NULL) {
-        *slot = value;
+    if (key != (uint64_t)MAP_VACANT) {
+        map_set(table, (int64_t)key, value);
     }
 }
 

@@ -110,6 +110,11 @@ void decode_event(const CUpti_ActivityCudaEvent *record) {
 
 void decode_wait(const CUpti_ActivitySynchronization *record) {
     int64_t kind = record->type;
+    /* Some versions report the host's wait for a stream as that stream's wait for no event. */
+    if (kind == WAIT_KIND_STREAM_FOR_EVENT &&
+        record->cudaEventId == CUPTI_SYNCHRONIZATION_INVALID_VALUE) {
+        kind = WAIT_KIND_HOST_FOR_STREAM;
+    }
     /* A query has the same record as a wait, but no callback. */
     call_note note = call_find_note(record->correlationId);
     bool is_query = (kind == WAIT_KIND_HOST_FOR_EVENT || kind == WAIT_KIND_HOST_FOR_STREAM) &&

@@ -99,6 +99,8 @@ static void event_waits(void) {
                 CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE, 1, UINT32_MAX, 5);
     synchronize(RUNTIME(cudaEventSynchronize_v3020),
                 CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE, 1, UINT32_MAX, 6);
+    synchronize(RUNTIME(cudaStreamSynchronize_v3020),
+                CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT, 1, STREAM, UINT32_MAX);
     wait_for_flush();
     machine.cupti->finish_work();
 }

@@ -62,7 +62,7 @@ static void a_wait_finds_its_event_in_a_buffer_that_comes_later(void **state) {
                "SELECT name, stream, correlation, event_device, event_stream, event_correlation "
                "FROM waits ORDER BY correlation",
                "stream for event|7|4|1|9|3\nhost for event|null|7|0|3|5\nhost for "
-               "event|null|8|null|null|null");
+               "event|null|8|null|null|null\nhost for stream|7|9|null|null|null");
     assert_sql("t.db", PROBLEMS, "");
 }
 

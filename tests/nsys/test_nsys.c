@@ -42,6 +42,10 @@ static void calls_lose_their_version_and_count_once(void **state) {
     assert_sql("t.db",
                "SELECT name, stream, event_stream, event_correlation FROM waits ORDER BY start_ns",
                "host for stream|7|null|null\nstream for event|7|8|8");
+    import_changed("UPDATE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION SET syncType = 2, eventId = "
+                   "0xFFFFFFFF WHERE syncType = 3");
+    assert_sql("t.db", "SELECT name FROM waits ORDER BY start_ns",
+               "host for stream\nstream for event");
 }
 
 static void ranges_get_depths_domains_and_no_made_up_end(void **state) {

@@ -1,7 +1,8 @@
 -- Synchronizations, and (with no type) the records of the events that they wait for, in the order
--- of their calls. CUPTI reports a query of an event or stream as a synchronization too.
+-- of their calls. CUPTI reports a query of an event or stream as a synchronization too, and some
+-- versions report the host's wait for a stream as that stream's wait for no event.
 SELECT start, end, globalPid, deviceId, contextId, nullif(streamId, 0xFFFFFFFF), correlationId,
-    syncType, eventId, eventSyncId
+    iif(syncType = 2 AND eventId = 0xFFFFFFFF, 3, syncType), eventId, eventSyncId
 FROM CUPTI_ACTIVITY_KIND_SYNCHRONIZATION
 WHERE syncType BETWEEN 1 AND 4 AND coalesce((globalPid >> 24 << 32) | correlationId, 0) NOT IN (
     SELECT coalesce((globalTid >> 24 << 32) | correlationId, -1)

@@ -86,7 +86,7 @@ static bool take(parser *reader, const char *token) {
     return matches;
 }
 
-// It recurses: at most MAX_NESTING deep
+/* It recurses at most MAX_NESTING deep. */
 static int read_any(parser *reader);
 
 static int read_next_argument(parser *reader) {

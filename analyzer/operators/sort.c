@@ -96,7 +96,7 @@ static void merge(cell *rows, size_t left_count, size_t count, cell *scratch, si
     memcpy(out, left, (size_t)(left_end - left) * sizeof(cell));
 }
 
-// It recurses: as deep as the logarithm of the count
+/* It recurses as deep as the logarithm of the count. */
 static void merge_sort(cell *rows, size_t count, cell *scratch, size_t width, size_t keys) {
     if (count <= INSERTION_ROWS) {
         insertion_sort(rows, count, width, keys);

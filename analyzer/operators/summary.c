@@ -64,7 +64,7 @@ static size_t partition(cell *values, size_t count, int64_t limit) {
 }
 
 /* Quickselect for several ranks at once, which `wanted` has a bit for. */
-// It recurses: each call has fewer ranks than its caller
+/* Each recursive call has fewer ranks than its caller. */
 static void select_ranks(summary *figures, cell *values, size_t low, size_t high, unsigned wanted) {
     for (uint64_t random = high; wanted != 0;) {
         random = random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);

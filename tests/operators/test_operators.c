@@ -8,7 +8,6 @@ static int64_t or_null(int64_t value) {
     return random_below(12) == 0 ? CELL_NULL : value;
 }
 
-// It recurses: ranges nest four deep at most
 static void add_nested(store *trace, int64_t run, int64_t start, int64_t end, int depth) {
     static int64_t id;
     while (depth < 4 && (start += random_below(6)) < end) {

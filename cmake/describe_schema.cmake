@@ -1,6 +1,7 @@
 # Writes OUTPUT, a C header that follows from the SQL files in FOLDER. For `CREATE TABLE mark_rows`
 # it has TABLE_MARK_ROWS, the struct mark_row, its all-null value MARK_ROW_EMPTY and an entry in
-# SCHEMA_TABLES. For `INSERT INTO track_kinds VALUES (3, 'run')` it has TRACK_KIND_RUN.
+# SCHEMA_TABLES. For `INSERT INTO track_kinds VALUES (3, 'run')` it has TRACK_KIND_RUN, and
+# [3] = "run" among the initializers TRACK_KIND_NAMES.
 
 file(GLOB sources ${FOLDER}/*.sql)
 set(widest 0)
@@ -20,13 +21,16 @@ foreach(source IN LISTS sources)
         set(prefix ${CMAKE_MATCH_1})
         string(REGEX MATCHALL "[0-9]+, '[^']+" pairs "${constants}")
         string(APPEND body "enum {\n")
+        set(names "")
         foreach(pair IN LISTS pairs)
             string(REGEX MATCH "([0-9]+), '(.*)" unused "${pair}")
+            string(APPEND names " [${CMAKE_MATCH_1}] = \"${CMAKE_MATCH_2}\",")
             string(MAKE_C_IDENTIFIER "${prefix}_${CMAKE_MATCH_2}" constant)
             string(TOUPPER ${constant} constant)
             string(APPEND body "    ${constant} = ${CMAKE_MATCH_1},\n")
         endforeach()
-        string(APPEND body "};\n\n")
+        string(TOUPPER ${prefix} prefix)
+        string(APPEND body "};\n#define ${prefix}_NAMES${names} NULL\n\n")
     endforeach()
 
     string(REGEX MATCHALL "CREATE TABLE [a-z_]+_rows [^@]*" tables "${text}")

@@ -25,6 +25,16 @@ configure() {
     cmake --preset "$@" --log-level=WARNING >/dev/null
 }
 
+# What a program is run under. Sanitizers before LLVM 18 can't start on kernels that randomise more
+# than 28 address bits.
+launcher=()
+choose_sanitizer_launcher() {
+    if setarch -R true 2>/dev/null; then
+        # shellcheck disable=SC2034
+        launcher=(setarch -R)
+    fi
+}
+
 # select_files PATTERN [PATH…] sets `files` to the sources that match and lie under the paths, and
 # fails if there are none.
 select_files() {

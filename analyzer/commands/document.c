@@ -32,7 +32,7 @@ static bool write_all(const document *kind, reporting *shown, char **path, failu
     for (const char *const *text = kind->head; done && text != NULL && *text != NULL; text++) {
         done = write_row(file, (value[]){value_string(*text)}, error);
     }
-    shown->job.sink = (row_sink){write_row, file};
+    shown->job.sink = (output_sink){write_row, file};
     done = done && reporting_run(shown, path, 1, error);
     if (gzclose(file) != Z_OK && done) {
         return fail_errno(error, errno, "cannot write %s", output.path);

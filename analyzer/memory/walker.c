@@ -4,17 +4,7 @@
 
 #define WALKER_TYPE "warplog.replay"
 
-/* clang-format off */
-static const char *const action_names[] = {
-    [ARENA_ACTION_FREE] = "free", [ARENA_ACTION_ALLOC] = "alloc", [ARENA_ACTION_FAIL] = "fail",
-    [ARENA_ACTION_RESERVE] = "reserve", [ARENA_ACTION_RELEASE] = "release",
-    [ARENA_ACTION_RESIZE] = "resize", [ARENA_ACTION_CAPACITY] = "capacity",
-    [ARENA_ACTION_RESET] = "reset", [ARENA_ACTION_CHECKPOINT] = "checkpoint",
-    [ARENA_ACTION_ROLLBACK] = "rollback", [ARENA_ACTION_DEFRAG_BEGIN] = "defrag_begin",
-    [ARENA_ACTION_MOVE] = "move", [ARENA_ACTION_DEFRAG_END] = "defrag_end",
-    [ARENA_ACTION_DESTROY] = "destroy", [ARENA_ACTION_INHERIT] = "inherit",
-    [ARENA_ACTION_EXTENT] = "extent", [ARENA_ACTION_LABEL] = "label", NULL};
-/* clang-format on */
+static const char *const action_names[] = {ARENA_ACTION_NAMES};
 
 typedef struct {
     walk mine;

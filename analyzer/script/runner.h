@@ -10,7 +10,7 @@ typedef struct {
     trace_filters filters;
     char *const *paths;
     int count;
-    row_sink sink; /* only for one trace */
+    output_sink sink; /* only for one trace */
 } report_job;
 
 /* All zero is empty. */

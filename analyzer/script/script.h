@@ -40,14 +40,14 @@ const declaration *script_declaration(const script *loaded);
 typedef struct {
     bool (*take)(void *context, const value *row, failure *error);
     void *context;
-} row_sink;
+} output_sink;
 
 typedef struct {
     const value *arguments; /* one for each param; null where the default holds */
     answer *rows;
     remarks *said;
     int trace_index, trace_count;
-    row_sink sink;
+    output_sink sink;
     trace *opened; /* for `run`; where it is NULL, `combine` is called on the parts */
     answer *parts;
 } script_call;

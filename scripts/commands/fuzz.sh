@@ -14,10 +14,7 @@ install_packages build sanitize
 configure fuzz
 cmake --build build-fuzz --parallel "$(nproc)" --target "${names[@]}"
 
-launcher=()
-if setarch -R true 2>/dev/null; then
-    launcher=(setarch -R)
-fi
+choose_sanitizer_launcher
 for name in "${names[@]}"; do
     folder=build-fuzz/runs/$name
     heading "$name: its corpus, and any input that fails, are kept in $folder"

@@ -12,15 +12,11 @@ done
 
 install_packages build test
 folder=build-$preset
-launcher=()
 case $preset in
 release) folder=build ;;
 asan | tsan)
     install_packages sanitize
-    # Sanitizers before LLVM 18 can't start on kernels that randomise more than 28 address bits.
-    if setarch -R true 2>/dev/null; then
-        launcher=(setarch -R)
-    fi
+    choose_sanitizer_launcher
     ;;
 esac
 build "$preset" "${options[@]}"

@@ -20,11 +20,8 @@ struct trace_builder {
 /* In the order of their ids. */
 static const char *const range_kinds[] = {"",      "range",       "async_range", "run",
                                           "stage", "async_stage", NULL};
-static const char *const actions[] = {
-    "free",       "alloc",   "fail",       "reserve",  "release",      "resize",
-    "capacity",   "reset",   "checkpoint", "rollback", "defrag_begin", "move",
-    "defrag_end", "destroy", "inherit",    "extent",   "label",        NULL};
-static const char *const layouts[] = {"contiguous", "paged", "opaque", NULL};
+static const char *const actions[] = {ARENA_ACTION_NAMES};
+static const char *const layouts[] = {ARENA_LAYOUT_NAMES};
 static const char *const graph_sources[] = {"program", "whole", NULL};
 
 static int position_in(const char *const *words, const char *word) {

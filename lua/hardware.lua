@@ -1,3 +1,4 @@
+local paired = require("warplog.paired")
 local tracks = require("warplog.tracks")
 
 -- Each figure that is a ratio of sums, with its part and its whole in hardware_rows.
@@ -10,8 +11,6 @@ local RATIOS = {
   { "instructions", "instructions", "duration_ns" },
 }
 
-local PAIRED = "CAST(iif(%s NOT NULL AND %s NOT NULL, %s, NULL) AS REAL) AS %s_%d"
-
 -- Sources measure in units of their own and may cover the same time, so each figure takes only one:
 -- the hardware's counters where it has them, else the source that sampled for longest.
 local SOURCES = [[
@@ -21,12 +20,7 @@ ORDER BY n.text IS NOT 'PM sampling', sampled_ns DESC, n.text]]
 ---@param trace warplog.Trace
 ---@return string sums by device and source
 local function sample_sums(trace)
-  local sums = { "duration_ns AS sampled_ns" }
-  for index, ratio in ipairs(RATIOS) do
-    local _, part, whole = table.unpack(ratio)
-    sums[#sums + 1] = PAIRED:format(part, whole, part, "part", index)
-    sums[#sums + 1] = PAIRED:format(part, whole, whole, "whole", index)
-  end
+  local sums = { "duration_ns AS sampled_ns", table.unpack(paired(RATIOS)) }
   return trace:statistics({ from = "hardware_rows", by = { tracks.named(trace, "device"), "name" }, sum = sums })
 end
 

@@ -8,6 +8,8 @@ local timeline = require("host.page.timeline")
 
 -- With the page's own code, this stays under 5 MB.
 local MOST_BYTES = 4800000
+-- Kept for the warnings, whose least detail always fits in it.
+local WARNINGS_BYTES = 20000
 local FINDINGS = { "advice", "oom", "leaks" }
 local DRAWINGS = { charts.memory, address_maps, timeline, charts.graphs, charts.hardware, charts.counters }
 local TABLES = "gpu idle pipeline stages ranges kernels copies api graph graph-nodes hardware arena defrag peak cycles"
@@ -16,11 +18,14 @@ local TABLES = "gpu idle pipeline stages ranges kernels copies api graph graph-n
 ---@param host table
 ---@param make fun(detail: number): table[]
 ---@param room integer
+---@param out warplog.Output is warned of those that never do
 ---@return string
-local function fit(host, make, room)
+local function fit(host, make, room, out)
+  local sections
   for _, detail in ipairs({ 1, 1 / 4, 1 / 16, 1 / 64 }) do
     local elements = {}
-    for index, section in ipairs(make(detail)) do
+    sections = make(detail)
+    for index, section in ipairs(sections) do
       -- No "<" is left, so no name can end the element.
       elements[index] = ('<script type="application/json">%s</script>\n'):format(
         (host.json(section):gsub("<", "\\u003c"))
@@ -30,6 +35,9 @@ local function fit(host, make, room)
     if #text <= room then
       return text
     end
+  end
+  for _, section in ipairs(sections) do
+    out:warn(("the section '%s' is left out, since the page has no room for it"):format(section.title))
   end
   return ""
 end
@@ -74,17 +82,18 @@ return function(host)
       for name in TABLES:gmatch("%S+") do
         makers[#makers + 1] = table_of(name)
       end
-      makers[#makers + 1] = function(detail)
-        return { tables.warnings(host.warnings(trace), detail) }
-      end
 
       -- Each may take a third of what is left, or its even share if that is more.
-      local left = MOST_BYTES
+      local left = MOST_BYTES - WARNINGS_BYTES
       for index, make in ipairs(makers) do
-        local text = fit(host, make, math.max(left // 3, left // (#makers - index + 1)))
+        local text = fit(host, make, math.max(left // 3, left // (#makers - index + 1)), out)
         left = left - #text
         out:row({ text = text })
       end
+      local function warnings(detail)
+        return { tables.warnings(host.warnings(trace), detail) }
+      end
+      out:row({ text = fit(host, warnings, left + WARNINGS_BYTES, out) })
     end,
   }
 end

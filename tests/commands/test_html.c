@@ -79,12 +79,37 @@ static void stays_under_5_mb(void **state) {
     assert_string_equal(run_ok("grep -c '\"title\":\"\\(big\\|kernels\\)\"' page.html"), "7\n");
 }
 
+static void names_a_section_that_has_no_room(void **state) {
+    (void)state;
+    write_trace("t.db", TRACE);
+    write_file(
+        "wide.lua",
+        "local columns, row = {}, {}\n"
+        "for i = 1, 300 do columns[i], row['c' .. i] = {name = 'c' .. i}, ('<'):rep(300) end\n"
+        "return { columns = columns, run = function(_, _, out)\n"
+        "  for _ = 1, 4 do out:row(row) end end }");
+    const char *warning = "the section 'wide' is left out";
+    assert_contains(run_ok("warplog html t.db -o page.html --add wide.lua 2>&1"), warning);
+    assert_contains(read_file("page.html"), warning);
+}
+
+static void charts_only_samples_with_both_sides_of_a_ratio(void **state) {
+    (void)state;
+    write_trace("t.db", "with device=0; hardware 7 5 meter sm_active=1 sm_elapsed=4;"
+                        "hardware 7 5 meter sm_active=2; hardware 7 5 meter sm_elapsed=1");
+    assert_report("hardware t.db", "SELECT sm_activity FROM report", "0.25");
+    run_ok("warplog html t.db -o page.html");
+    assert_contains(read_file("page.html"), "\"points\":[7,0.25]");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(works_in_a_browser_in_light_and_dark),
         SCRATCH_TEST(honours_the_filters_and_says_a_thing_once),
         SCRATCH_TEST(draws_an_arena_with_no_name),
         SCRATCH_TEST(stays_under_5_mb),
+        SCRATCH_TEST(names_a_section_that_has_no_room),
+        SCRATCH_TEST(charts_only_samples_with_both_sides_of_a_ratio),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 -- The page's charts over time. Each function gives a list of sections. A series has `points`: a
 -- time, then a value, and so on.
 local graphs = require("warplog.graphs")
+local paired = require("warplog.paired")
 local tables = require("host.page.tables")
 local tracks = require("warplog.tracks")
 local units = require("warplog.units")
@@ -117,22 +118,19 @@ local RATIOS = {
 ---@param detail number
 ---@return table[]
 function charts.hardware(trace, detail)
-  local sections, by_device, sums = {}, {}, {}
+  local sections, by_device = {}, {}
   local slice = slice_of(trace, "hardware_rows", detail)
   if not slice then
     return sections
   end
-  for index, ratio in ipairs(RATIOS) do
-    sums[2 * index - 1], sums[2 * index] = ratio[2], ratio[3]
-  end
   local by = { tracks.named(trace, "device"), "name", slice }
-  local sliced = trace:statistics({ from = "hardware_rows", by = by, sum = sums, min = "start_ns AS time" })
+  local sliced = trace:statistics({ from = "hardware_rows", by = by, sum = paired(RATIOS), min = "start_ns AS time" })
   local sql = "SELECT s.*, text FROM %s s LEFT JOIN names n ON n.id = s.name ORDER BY device, text, slice"
   for row in trace:rows(sql:format(sliced)) do
     local device = row.device or "?"
     by_device[device] = by_device[device] or lines("hardware: GPU " .. device, "ratio")
-    for _, ratio in ipairs(RATIOS) do
-      local part, whole = row[ratio[2]], row[ratio[3]]
+    for index, ratio in ipairs(RATIOS) do
+      local part, whole = row["part_" .. index], row["whole_" .. index]
       local share = part and whole and whole > 0 and math.floor(1e4 * part / whole + 0.5) / 1e4 or nil
       plot(by_device[device], ("%s (%s)"):format(ratio[1], row.text), row.time, share)
     end

@@ -26,6 +26,7 @@ local function clip_all(texts, detail)
   for index = 1, math.min(#texts, math.ceil(100 * detail)) do
     kept[index] = tables.clip(texts[index], 1000)
   end
+  kept[#kept + 1] = #texts > #kept and ("… and %d more"):format(#texts - #kept) or nil
   return kept
 end
 

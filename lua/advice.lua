@@ -24,7 +24,7 @@ return {
   description = "The time at stake is the most that a change could win. Findings can claim the same time, so they "
     .. "don't add up. A healthy trace gets none.",
   params = {
-    { name = "min_share", type = "ratio", default = "1%", help = "Leave out findings with a smaller share" },
+    { name = "min_share", type = "ratio", default = "1%", min = 0, help = "Leave out findings with a smaller share" },
     gaps.param,
   },
   headline = { columns = { "at_stake", "share" }, rows = 3, order = 5 },

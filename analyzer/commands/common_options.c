@@ -12,7 +12,8 @@ filter_options filter_options_for(trace_filters *filters) {
         {"within", .text = &filters->within, .placeholder = "RANGE",
          .help = "Only what starts while a range of this name is open"},
         {"device", .integer = &filters->device, .placeholder = "N", .help = "Only this device"},
-        {"process", .integer = &filters->process, .placeholder = "PID",
+        /* An imported pid may be negative. */
+        {"process", .integer = &filters->process, .type = TYPE_INTEGER, .placeholder = "PID",
          .help = "Only this process"},
         {0},
     }};

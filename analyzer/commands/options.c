@@ -77,6 +77,9 @@ static bool assign(const option *entry, const char *text, failure *error) {
     if (!value_parse(text, type_of(entry), entry->choices, &parsed, error)) {
         return fail(error, "--%s: %s", entry->name, error->message);
     }
+    if (entry->integer != NULL && entry->type == TYPE_TEXT && parsed.integer < 0) {
+        return fail(error, "--%s can't be negative", entry->name);
+    }
     if (entry->flag != NULL) {
         *entry->flag = parsed.integer != 0;
     } else if (entry->text != NULL) {

@@ -27,7 +27,7 @@ typedef struct {
     /* Exactly one of these receives the option. It is left alone when the option is absent. */
     bool *flag;
     const char **text;
-    int64_t *integer; /* a plain integer, unless `type` is a duration, a time or bytes */
+    int64_t *integer; /* a whole number from 0, unless `type` is set */
     int *choice;      /* the position in `choices` */
     value *parsed;    /* of `type` */
 

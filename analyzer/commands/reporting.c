@@ -120,8 +120,7 @@ bool reporting_parse(reporting *shown, report_source source, int *count, char **
     shown->syntax.more_help = shown->output[0].name ? print_columns : NULL;
     shown->syntax.subject = declared;
     return add_params(shown, declared, error) &&
-           options_parse(&shown->syntax, count, arguments, error) &&
-           (shown->choice.top >= -1 || fail(error, "--top can't be negative"));
+           options_parse(&shown->syntax, count, arguments, error);
 }
 
 bool reporting_run(reporting *shown, char *const *paths, int count, failure *error) {

@@ -56,7 +56,7 @@ int command_sql(int count, char **arguments, failure *error) {
     if (!options_parse(&syntax, &count, arguments, error)) {
         return options_exit_status(error);
     }
-    job.most_rows = top > 0 ? (size_t)top : 0;
+    job.most_rows = (size_t)top;
     trace *opened = count == 2 || fail(error, "sql takes a trace and one quoted query")
                         ? trace_open(arguments[0], &filters, error)
                         : NULL;

@@ -30,7 +30,7 @@ local REPORT = {
   chart = "table",
   pivot = "table",
 }
-local PARAM = { name = "string", type = "string", help = "string", default = "any", choices = "table" }
+local PARAM = { name = "string", type = "string", help = "string", default = "any", min = "number", choices = "table" }
 local COLUMN = {
   name = "string",
   type = "string",

@@ -80,6 +80,9 @@ return function(native)
     end
     for _, param in ipairs(report.params) do
       local value = declaration.argument(param, given[param.name], report.name)
+      if value and param.min and value < param.min then
+        error(("--%s must be at least %s"):format(param.option, param.min), 0)
+      end
       args[param.name] = value
       if value == nil then
         args[param.name] = param.default

@@ -22,6 +22,7 @@
 ---@field type? warplog.Type
 ---@field help? string
 ---@field default? any
+---@field min? number
 ---@field choices? string[]
 
 ---@class warplog.Headline

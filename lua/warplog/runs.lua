@@ -15,7 +15,7 @@ local runs = {}
 ---@type warplog.Param[]
 runs.params = {
   { name = "run", type = "text", help = "The range that is one run of the pipeline" },
-  { name = "skip_runs", type = "integer", default = 0, help = "Runs of each pipeline to leave out as warm-up" },
+  { name = "skip_runs", type = "integer", default = 0, min = 0, help = "Runs of each pipeline to leave out as warm-up" },
   names.param,
 }
 
@@ -128,11 +128,7 @@ end)
 ---@param args table with the values of `runs.params`
 ---@return warplog.Runs
 function runs.find(trace, args)
-  local skip = args.skip_runs or 0
-  if skip < 0 then
-    error("--skip-runs must not be negative", 0)
-  end
-  local found = find(trace, args.run, skip, args.exact_names or false)
+  local found = find(trace, args.run, args.skip_runs or 0, args.exact_names or false)
   if
     args.run
     and not trace:value("SELECT 1 FROM " .. found.all_runs)

@@ -38,6 +38,20 @@ static void names_what_is_wrong_and_harms_no_file(void **state) {
     run_ok("cksum *.db | cmp - ../before");
 }
 
+static void refuses_numbers_that_mean_nothing(void **state) {
+    (void)state;
+    one_layout_only();
+    write_trace("t.db", RANGES);
+    assert_error("warplog sql t.db 'SELECT 1' --top -1", "--top can't be negative");
+    assert_error("warplog report ranges t.db --top -1", "--top can't be negative");
+    assert_error("warplog report ranges t.db --device -1", "--device can't be negative");
+    assert_error("warplog record --spool-size 0 true", "from 256 KiB");
+    assert_error("warplog report t.db --rows 0", "--rows must be at least 1");
+    assert_error("warplog report advice t.db --min-share -1%", "--min-share must be at least 0");
+    assert_error("warplog diff t.db t.db --noise -1%", "--noise must be at least 0");
+    assert_error("warplog diff t.db t.db --fail-above -1%", "--fail-above must be at least 0");
+}
+
 static void takes_a_scripts_options_anywhere(void **state) {
     (void)state;
     write_trace("t.db", RANGES);
@@ -127,6 +141,7 @@ static void explains_every_command_and_report(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(names_what_is_wrong_and_harms_no_file),
+        SCRATCH_TEST(refuses_numbers_that_mean_nothing),
         SCRATCH_TEST(takes_a_scripts_options_anywhere),
         SCRATCH_TEST(filters_and_sorts_any_report),
         SCRATCH_TEST(tells_of_losses_with_every_report),

@@ -52,7 +52,7 @@ static void warm_up_and_filters_leave_runs_out(void **state) {
     assert_report("pipeline t.db --from 50ns --to 100ns --skip-runs 1", RUNS, "video|1|140|1|1");
     assert_report("stages t.db --to 15ns", STAGES, "video|decode|1|40|30");
     assert_error("warplog report pipeline t.db --run vidoe", "no range is called 'vidoe'");
-    assert_error("warplog report stages t.db --skip-runs -1", "must not be negative");
+    assert_error("warplog report stages t.db --skip-runs -1", "--skip-runs must be at least 0");
 }
 
 #define TRAINING                                                                                   \

@@ -127,9 +127,13 @@ bool database_has_writer(const char *path) {
     return has_writer;
 }
 
-void database_leave_wal(sqlite3 *database, int patience_ms) {
+void database_checkpoint(sqlite3 *database, int patience_ms) {
     sqlite3_busy_timeout(database, patience_ms);
     sqlite3_exec(database, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, NULL, NULL);
+}
+
+void database_leave_wal(sqlite3 *database, int patience_ms) {
+    database_checkpoint(database, patience_ms);
     /* The change of mode does not use the busy handler. It rewrites two bytes of a file that the
      * checkpoint has just synced, so it needs no journal or sync of its own. */
     int64_t deadline = monotonic_ns() + patience_ms * MILLISECOND;

@@ -29,6 +29,8 @@ bool database_is_packed(sqlite3 *database);
 /* Not while this process has the file open in SQLite: closing any descriptor drops its locks. */
 bool database_has_writer(const char *path);
 
+/* Moves the write-ahead log into the file, unless a reader needs it for `patience_ms`. */
+void database_checkpoint(sqlite3 *database, int patience_ms);
 /* Makes a finished trace a single file again, unless a reader stays attached for `patience_ms`. */
 void database_leave_wal(sqlite3 *database, int patience_ms);
 

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -104,6 +105,10 @@ static bool publish(store *trace, failure *error) {
     return output_file_publish(&trace->file, error);
 }
 
+static const char *wal_path(const store *trace) {
+    return sqlite3_filename_wal(sqlite3_db_filename(trace->database, "main"));
+}
+
 static bool connect_in_place(store *trace, failure *error) {
     trace->database = database_open_trace(trace->file.path, true, error);
     if (trace->database == NULL) {
@@ -114,13 +119,16 @@ static bool connect_in_place(store *trace, failure *error) {
         writer_execute(trace, "PRAGMA synchronous = NORMAL");
     }
     /* SQLite holds no lock on this file that closing it could drop. */
-    const char *wal = sqlite3_filename_wal(sqlite3_db_filename(trace->database, "main"));
-    trace->wal_file = open(wal, O_RDONLY | O_CLOEXEC);
+    trace->wal_file = open(wal_path(trace), O_RDONLY | O_CLOEXEC);
     return store_check(trace, error);
 }
 
 bool store_has_locks(const store *trace) {
     return database_has_locks(trace->database);
+}
+
+void store_on_busy(store *trace, int (*handler)(void *context, int tries), void *context) {
+    sqlite3_busy_handler(trace->database, handler, context);
 }
 
 bool store_go_live(store *trace, failure *error) {
@@ -146,6 +154,13 @@ store *store_resume(const char *path, failure *error) {
     return NULL;
 }
 
+static bool wal_has_moved(const store *trace) {
+    struct stat own;
+    struct stat named;
+    return fstat(trace->wal_file, &own) == 0 &&
+           (stat(wal_path(trace), &named) != 0 || named.st_ino != own.st_ino);
+}
+
 bool store_finish(store *trace, failure *error) {
     store_set_meta(trace, "state", "finished");
     writer_execute(trace, "DELETE FROM writer_state");
@@ -155,7 +170,12 @@ bool store_finish(store *trace, failure *error) {
     if (!is_in_place(trace)) {
         return publish(trace, error);
     }
-    database_leave_wal(trace->database, READER_PATIENCE_MS);
+    if (wal_has_moved(trace)) {
+        /* Leaving WAL mode removes the log by its name, which another recording may have now. */
+        database_checkpoint(trace->database, READER_PATIENCE_MS);
+    } else {
+        database_leave_wal(trace->database, READER_PATIENCE_MS);
+    }
     return true;
 }
 

@@ -32,6 +32,8 @@ void store_use_packed_layout(store *trace);
 /* Puts the file in place now. From here on, readers see each commit, and commits survive a kill. */
 bool store_go_live(store *trace, failure *error);
 bool store_has_locks(const store *trace);
+/* Once live: what to do while another connection holds a lock, as for sqlite3_busy_handler. */
+void store_on_busy(store *trace, int (*handler)(void *context, int tries), void *context);
 /* Carries on with a live trace. Fails with EAGAIN unless its writer is gone. */
 store *store_resume(const char *path, failure *error);
 

@@ -216,7 +216,7 @@ bool collector_finish(collector *running, failure *error) {
                          : ticks_to_ns(&running->clock, read_ticks(running->clock.is_counter));
     report_losses(running, end_ns);
     store_set_meta_integer(running->trace, "end_ns", end_ns);
-    if (running->before_finish != NULL &&
+    if (running->before_finish != NULL && !spool_is_replaced(running->folder, running->control) &&
         !running->before_finish(running->trace, running->folder, error)) {
         return give_up(running, error);
     }
@@ -229,8 +229,10 @@ bool collector_finish(collector *running, failure *error) {
     }
     store_close(running->trace);
     running->trace = NULL;
-    writer_link_remove(running->trace_path);
-    spool_folder_remove(running->folder);
+    if (!spool_is_replaced(running->folder, running->control)) {
+        writer_link_remove(running->trace_path);
+        spool_folder_remove(running->folder);
+    }
     atomic_store(&running->control->finished, 1);
     /* Members that were cut off must not wait for room. */
     atomic_store(&running->control->collector_error, EPIPE);

@@ -111,6 +111,9 @@ static bool admit(collector *running, uint32_t number, failure *error) {
 bool sources_discover(collector *running, bool *has_more, failure *error) {
     size_t limit = running->sources.count + SOURCES_AT_A_TIME;
     *has_more = false;
+    if (spool_is_replaced(running->folder, running->control)) {
+        return true;
+    }
     DIR *listing = opendir(running->folder);
     if (listing == NULL) {
         return errno == ENOENT || fail_errno(error, errno, "cannot read %s", running->folder);
@@ -147,22 +150,30 @@ static void release_blocks(source *process) {
     }
 }
 
-static bool remove_file(const collector *running, const source *process, const char *name) {
-    char path[PATH_MAX];
-    failure ignored;
-    return path_format(path, &ignored, "%s/%u.%s", running->folder, process->number, name) &&
-           (unlink(path) == 0 || errno == ENOENT);
+/* Its positions are about to be forgotten, so its events must never be read again, even if the
+ * folder has been moved and the files stay. */
+static void discard_files(const collector *running, const source *process) {
+    if (process->header != NULL) {
+        atomic_store(&process->header->magic, 0);
+    }
+    static const char *const names[] = {"events", "names"};
+    bool is_own_folder = !spool_is_replaced(running->folder, running->control);
+    for (size_t i = 0; is_own_folder && i < COUNT_OF(names); i++) {
+        char path[PATH_MAX];
+        if (path_format(path, &(failure){0}, "%s/%u.%s", running->folder, process->number,
+                        names[i])) {
+            unlink(path);
+        }
+    }
 }
 
 void sources_release(collector *running) {
     for (size_t place = running->sources.count; place-- > 0;) {
         source *process = running->sources.items[place];
-        /* Its positions are forgotten only once its events can't be found and read again. */
-        if (process->has_ended && remove_file(running, process, "events")) {
-            remove_file(running, process, "names");
+        if (process->has_ended) {
+            discard_files(running, process);
             remove_source(running, place);
         } else {
-            process->has_ended = false;
             release_blocks(process);
         }
     }

@@ -1,6 +1,7 @@
 /* Begins a recording: the trace and its spool appear together, or not at all. */
 #include "recorder/collector/state.h"
 
+#include "base/file_lock.h"
 #include "base/path.h"
 #include "recorder/collector/machine.h"
 #include "recorder/collector/writer_link.h"
@@ -12,6 +13,9 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#define LOCK_NAP (10 * MILLISECOND)
+#define LOCK_PATIENCE (10 * SECOND)
 
 void collector_prepare_process(void) {
     struct rlimit files;
@@ -41,6 +45,16 @@ static void remove_replaced_spool(const char *trace_path) {
         spool_collector_is_gone(folder)) {
         spool_folder_remove(folder);
     }
+}
+
+/* On a network file system a reader holds up commits. To give up while the program runs would cost
+ * all the rest of its events. */
+static int wait_for_lock(void *context, int tries) {
+    const collector *running = context;
+    sleep_ns(LOCK_NAP);
+    return tries < LOCK_PATIENCE / LOCK_NAP ||
+           (!atomic_load(&running->control->closed) &&
+            file_is_locked_by_another(running->control_file, LOCK_MEMBERS));
 }
 
 static bool start_at(collector *running, const char *path, const collector_options *options,
@@ -75,8 +89,11 @@ static bool start_at(collector *running, const char *path, const collector_optio
     }
     describe(running, options, &local, &origin);
     bool has_locks = store_has_locks(running->trace);
-    return store_go_live(running->trace, error) &&
-           (has_locks || writer_link_make(running->trace_path, running->folder, error));
+    if (!store_go_live(running->trace, error)) {
+        return false;
+    }
+    store_on_busy(running->trace, wait_for_lock, running);
+    return has_locks || writer_link_make(running->trace_path, running->folder, error);
 }
 
 collector *collector_start(const collector_options *options, failure *error) {

@@ -70,24 +70,19 @@ static bool seal_blocks_of_dead_threads(void) {
 
 static int64_t wait_for_block(spool_control *control) {
     spool_header *header = own_spool.header;
-    uint32_t progress = atomic_load(&control->progress);
-    int64_t deadline = monotonic_ns() + STALL_LIMIT;
+    int64_t stalled_ns = 0;
     int64_t index = NO_BLOCK;
     /* Blocks come back only with a commit. One that brings none shows that the collector can't see
      * this process, however busy the others keep it. */
     uint32_t request = spool_request_flush(control);
-    while (monotonic_ns() < deadline && atomic_load(&control->collector_error) == 0) {
+    while (stalled_ns < STALL_LIMIT && atomic_load(&control->collector_error) == 0) {
         uint32_t releases = atomic_load(&header->releases);
         bool has_committed = flush_is_done(atomic_load(&control->flushes_done), request);
         index = find_free_block();
         if (index != NO_BLOCK || has_committed) {
             break;
         }
-        sync_sleep(&header->releases, releases, 50 * MILLISECOND);
-        if (progress != atomic_load(&control->progress)) {
-            progress = atomic_load(&control->progress);
-            deadline = monotonic_ns() + STALL_LIMIT;
-        }
+        stalled_ns = spool_nap(control, &header->releases, releases, stalled_ns);
     }
     atomic_fetch_add(&waits, 1);
     return index;

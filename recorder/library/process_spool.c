@@ -25,6 +25,12 @@ static region definitions;
 static bool definitions_are_cut;
 static bool cannot_be_made;
 
+static int open_own_file(const char *name, int flags) {
+    return spool_is_replaced(own_spool.folder, current_control())
+               ? -1
+               : spool_open_file(own_spool.folder, own_spool.number, name, O_RDWR | flags);
+}
+
 /* Space is reserved before it is mapped, or a full disk would raise SIGBUS. */
 static bool reserve_space(int file, size_t from, size_t to) {
     struct rlimit limit;
@@ -52,7 +58,7 @@ static bool grow_definitions(size_t wanted, int flags) {
     while (size < wanted) {
         size *= 2;
     }
-    int file = spool_open_file(own_spool.folder, own_spool.number, "names", O_RDWR | flags);
+    int file = open_own_file("names", flags);
     if (file < 0) {
         return false;
     }
@@ -86,8 +92,7 @@ bool process_spool_grow(void) {
     uint32_t count = atomic_load(&own_spool.header->block_count);
     uint32_t grown = count + (count < LARGEST_GROWTH ? count : LARGEST_GROWTH);
     grown = grown < own_spool.block_limit ? grown : own_spool.block_limit;
-    int file =
-        grown > count ? spool_open_file(own_spool.folder, own_spool.number, "events", O_RDWR) : -1;
+    int file = grown > count ? open_own_file("events", 0) : -1;
     if (file < 0) {
         return false;
     }
@@ -128,8 +133,7 @@ static void describe_process(spool_header *header) {
 
 /* The mapping holds the lock that shows the collector that this process is alive. */
 static spool_header *make_files(void) {
-    int file =
-        spool_open_file(own_spool.folder, own_spool.number, "events", O_RDWR | O_CREAT | O_EXCL);
+    int file = open_own_file("events", O_CREAT | O_EXCL);
     if (file < 0) {
         return NULL;
     }

@@ -131,7 +131,8 @@ int warplog_flush(void) {
     int saved_errno = errno;
     char folder[PATH_MAX];
     library_lock();
-    spool_control *control = is_recording() ? spool_map_control(own_spool.folder, NULL) : NULL;
+    bool has_spool = is_recording() && !spool_is_replaced(own_spool.folder, current_control());
+    spool_control *control = has_spool ? spool_map_control(own_spool.folder, NULL) : NULL;
     /* Where the spool can't be opened again, the lock keeps the first mapping valid. */
     int result =
         control == NULL && is_recording() ? spool_flush(own_spool.folder, current_control()) : 0;

@@ -12,6 +12,8 @@
 
 /* Longer than a thread waits for room: a slow disk should not fail a flush. */
 #define FLUSH_PATIENCE (10 * SECOND)
+#define NAP (20 * MILLISECOND)
+#define LONGEST_COUNTED_NAP (100 * MILLISECOND)
 
 void sync_sleep(_Atomic uint32_t *word, uint32_t seen, int64_t timeout_ns) {
     struct timespec timeout = timespec_from_ns(timeout_ns);
@@ -86,6 +88,30 @@ bool spool_collector_is_gone(const char *folder) {
     return gone;
 }
 
+bool spool_is_replaced(const char *folder, const spool_control *own) {
+    int file = spool_open_file(folder, 0, "control", O_RDONLY);
+    if (file < 0) {
+        return false;
+    }
+    int64_t id = 0;
+    bool replaced =
+        pread(file, &id, sizeof id, offsetof(spool_control, recording_id)) == sizeof id &&
+        id != own->recording_id;
+    close(file);
+    return replaced;
+}
+
+int64_t spool_nap(spool_control *control, _Atomic uint32_t *word, uint32_t seen,
+                  int64_t stalled_ns) {
+    uint32_t progress = atomic_load(&control->progress);
+    int64_t before = monotonic_ns();
+    sync_sleep(word, seen, NAP);
+    int64_t slept = monotonic_ns() - before;
+    /* A far longer nap means that the job was suspended, which is no fault of the collector's. */
+    stalled_ns += slept < LONGEST_COUNTED_NAP ? slept : LONGEST_COUNTED_NAP;
+    return progress == atomic_load(&control->progress) ? stalled_ns : 0;
+}
+
 uint32_t spool_request_flush(spool_control *control) {
     uint32_t request = atomic_fetch_add(&control->flushes_requested, 1) + 1;
     sync_ring(&control->doorbell);
@@ -94,8 +120,7 @@ uint32_t spool_request_flush(spool_control *control) {
 
 int spool_flush(const char *folder, spool_control *control) {
     uint32_t request = spool_request_flush(control);
-    uint32_t progress = atomic_load(&control->progress);
-    int64_t deadline = monotonic_ns() + FLUSH_PATIENCE;
+    int64_t stalled_ns = 0;
     for (bool gone = false;;) {
         uint32_t done = atomic_load(&control->flushes_done);
         if (flush_is_done(done, request) || atomic_load(&control->finished)) {
@@ -105,13 +130,10 @@ int spool_flush(const char *folder, spool_control *control) {
         if (error != 0 || gone) {
             return error ? -error : -EPIPE;
         }
-        if (progress != atomic_load(&control->progress)) {
-            progress = atomic_load(&control->progress);
-            deadline = monotonic_ns() + FLUSH_PATIENCE;
-        } else if (monotonic_ns() > deadline) {
+        if (stalled_ns >= FLUSH_PATIENCE) {
             return -ETIMEDOUT;
         }
-        sync_sleep(&control->flushes_done, done, 20 * MILLISECOND);
+        stalled_ns = spool_nap(control, &control->flushes_done, done, stalled_ns);
         gone = spool_collector_is_gone(folder);
     }
 }

@@ -17,6 +17,15 @@ int spool_open_file(const char *folder, uint32_t number, const char *name, int f
 spool_control *spool_map_control(const char *folder, int *descriptor);
 void spool_unmap_control(spool_control *control);
 
+/* Whether `folder` now names another recording's spool, as when a user removes or moves the files
+ * of a job that still runs, and starts it again. */
+bool spool_is_replaced(const char *folder, const spool_control *own);
+
+/* A short sync_sleep. Returns for how long the collector has made no progress, given that figure
+ * before it. */
+int64_t spool_nap(spool_control *control, _Atomic uint32_t *word, uint32_t seen,
+                  int64_t stalled_ns);
+
 /* Has the collector commit all that is published, and finish the trace if every member has left.
  * Returns 0, or -errno if the collector has failed, died or stopped making progress. */
 int spool_flush(const char *folder, spool_control *control);

@@ -1,6 +1,7 @@
 /* Where traces are written, who else touches them, and odd file systems. */
 #include "tests/recorder/recordings.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #define COUNT_ROWS "--format csv 'SELECT count(*) AS n FROM counters'"
@@ -69,6 +70,27 @@ static void refuses_a_second_recorder(void **state) {
     for (int number = 1; number <= 4; number++) {
         assert_int_equal(assert_accounted(format_text("warplog-%d.db", number), 10), 0);
     }
+}
+
+/* The first recording goes on, grows its spool and ends while a second has its name. */
+static void check_successor(const char *removal) {
+    write_file("await", "until [ -e $1 ]; do sleep 0.01; done");
+    const char *seen = run_ok(
+        "(" RECORD "hazard_scenarios steps 10 flush 'touch first; sh await second' 20000 flush; "
+        "echo $? >status; touch over) & sh await first; %s; " RECORD
+        "hazard_scenarios steps 5 flush 'touch second; sh await over' 5 "
+        "\"warplog sql t.db " COUNT_ROWS "\"; cat status; rm first second over",
+        removal);
+    assert_string_equal(seen, "n\n10\n0\n");
+    assert_int_equal(assert_accounted("t.db", 10), 0);
+}
+
+static void keeps_clear_of_a_recording_that_took_its_name(void **state) {
+    (void)state;
+    check_successor("rm -r t.db*");
+    run_ok("rm t.db");
+    check_successor("mkdir old; mv t.db* old");
+    assert_int_equal(assert_accounted("old/t.db", 20010), 0);
 }
 
 static void shows_readers_everything_so_far(void **state) {
@@ -147,6 +169,16 @@ static void recovers_after_a_move(void **state) {
     assert_string_equal(run_ok("ls spools"), "");
 }
 
+/* The collector can no longer remove the files of a process that it is done with. */
+static void recovers_after_a_move_during_the_recording(void **state) {
+    (void)state;
+    run_ok("mkdir moved; " RECORD "hazard_scenarios steps 1 "
+           "'hazard_scenarios steps 10 flush \"mv t.db* moved\"' 'sleep 0.2' flush 1 flush "
+           "'kill -9 " RECORDER "' | cat");
+    assert_finished("moved/t.db");
+    assert_sql("moved/t.db", "SELECT count(*), count(DISTINCT process) FROM counters", "12|2");
+}
+
 static void check_network_folder(const char *folder, const char *live_answer) {
     const char *setup =
         format_text(ODD "export TMPDIR=$PWD/local; mkdir -p local %s; cd %s;", folder, folder);
@@ -167,6 +199,19 @@ static void works_on_a_network_file_system(void **state) {
     check_network_folder("network", "n\n10\n");
 }
 
+/* For longer than SQLite is otherwise given to get a lock. */
+static void outlasts_a_slow_reader_on_a_network_file_system(void **state) {
+    (void)state;
+    if (getenv("PACKED") == NULL) { /* in one layout, to save time */
+        run_ok(ODD "export TMPDIR=$PWD; mkdir network; cd network; " RECORD
+                   "hazard_scenarios steps 10 flush '(echo \"BEGIN; SELECT count(*) FROM names;\"; "
+                   "sleep 11.5; touch over) | sqlite3 t.db >answer &' "
+                   "'until [ -s answer ]; do sleep 0.01; done' 10 "
+                   "'until [ -e over ]; do sleep 0.01; done' 10");
+        assert_int_equal(assert_accounted("network/t.db", 30), 0);
+    }
+}
+
 static void works_without_locks(void **state) {
     (void)state;
     check_network_folder("network-no-locks", "its file system has no locks");
@@ -178,13 +223,16 @@ int main(void) {
         SCRATCH_TEST(names_traces_and_passes_the_program_through),
         SCRATCH_TEST(keeps_secrets_out_and_the_spool_private),
         SCRATCH_TEST(refuses_a_second_recorder),
+        SCRATCH_TEST(keeps_clear_of_a_recording_that_took_its_name),
         SCRATCH_TEST(shows_readers_everything_so_far),
         SCRATCH_TEST(watches_until_the_recording_ends),
         SCRATCH_TEST(finishes_beside_a_reader_that_never_lets_go),
         SCRATCH_TEST(recovers_once_for_many_readers),
         SCRATCH_TEST(opens_from_a_read_only_folder),
         SCRATCH_TEST(recovers_after_a_move),
+        SCRATCH_TEST(recovers_after_a_move_during_the_recording),
         SCRATCH_TEST(works_on_a_network_file_system),
+        SCRATCH_TEST(outlasts_a_slow_reader_on_a_network_file_system),
         SCRATCH_TEST(works_without_locks),
     };
     return run_on_both_layouts(tests);

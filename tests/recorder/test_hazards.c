@@ -15,6 +15,16 @@ static void waits_for_room_and_says_so(void **state) {
     assert_sql("t.db", "SELECT sum(value) > 0 FROM counters WHERE name = 'warplog wait (ns)'", "1");
 }
 
+/* As by Ctrl-Z or a scheduler, while a thread waits. The program happens to wake first. */
+static void drops_nothing_when_the_whole_job_is_suspended(void **state) {
+    (void)state;
+    run_ok(RECORD SMALL_SPOOL
+           "hazard_scenarios steps 1 flush 'r=" RECORDER "; kill -STOP $r; "
+           "(sleep 0.1; kill -STOP $PPID; sleep 2; kill -CONT $PPID; sleep 0.05; kill -CONT $r) &' "
+           "39999");
+    assert_int_equal(assert_accounted("t.db", 40000), 0);
+}
+
 static void check_stopped_collector(const char *policy) {
     run_ok(RECORD SMALL_SPOOL "--force --on-full %s hazard_scenarios steps 'kill -STOP " RECORDER
                               "' 30000 'kill -CONT " RECORDER "' flush 1000",
@@ -145,6 +155,7 @@ static void lets_the_program_open_its_own_trace(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(waits_for_room_and_says_so),
+        SCRATCH_TEST(drops_nothing_when_the_whole_job_is_suspended),
         SCRATCH_TEST(drops_and_resumes_when_the_collector_is_stopped),
         SCRATCH_TEST(runs_on_when_the_collector_is_dead),
         SCRATCH_TEST(runs_on_when_its_spool_is_deleted),

@@ -4,18 +4,21 @@
 #include "base/clock.h"
 #include "tests/recorder/programs/kill.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 enum {
-    DEFAULT_ROUNDS = 12
+    DEFAULT_ROUNDS = 20
 };
 
 typedef enum {
     PROGRAM,
     COLLECTOR,
+    FINISHING_COLLECTOR,
     BOTH,
     BOTH_AND_RECOVERY,
     VICTIM_COUNT
@@ -47,17 +50,35 @@ static void wait_for_calls(tally *counts, int64_t calls) {
     }
 }
 
-static void strike(victim target, pid_t recorder, tally *counts, unsigned short *seed) {
+/* A detached one is known by the locks that its SQLite holds. */
+static pid_t find_collector(void) {
+    struct flock lock = {.l_type = F_WRLCK};
+    int file = open("t.db-shm", O_RDONLY);
+    assert_true(fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK && lock.l_pid > 0);
+    close(file);
+    return lock.l_pid;
+}
+
+static void strike(victim target, pid_t job, tally *counts, unsigned short *seed) {
+    pid_t collector = find_collector();
+    struct pollfd ended = {.fd = (int)syscall(SYS_pidfd_open, collector, 0), .events = POLLIN};
     if (target == PROGRAM) {
         kill(counts->pids[1], SIGKILL);
         kill(counts->pids[0], SIGKILL);
-    } else {
-        kill(target == COLLECTOR ? recorder : -recorder, SIGKILL);
-    }
-    if (target == COLLECTOR) {
+    } else if (target == COLLECTOR) {
+        kill(collector, SIGKILL);
         sleep_ns(nrand48(seed) % (3 * MILLISECOND));
         atomic_store(&counts->should_stop, true);
+    } else if (target == FINISHING_COLLECTOR) {
+        atomic_store(&counts->should_stop, true);
+        sleep_ns(nrand48(seed) % (20 * MILLISECOND));
+        kill(collector, SIGKILL);
+    } else {
+        kill(collector, SIGKILL);
+        kill(-job, SIGKILL);
     }
+    assert_int_equal(poll(&ended, 1, 60000), 1);
+    close(ended.fd);
     while (wait(NULL) > 0) {
     }
     for (int attempt = 0; target == BOTH_AND_RECOVERY && attempt < 3; attempt++) {
@@ -93,12 +114,17 @@ static void play_round(long round) {
     assert_non_null(counts);
     counts->flushes = nrand48(seed) % 2;
     /* A small spool makes blocks go round, but a program with no collector would fill it. */
-    bool is_small = target != COLLECTOR && nrand48(seed) % 2;
-    pid_t recorder =
-        start(format_text("exec " RECORD "--force %s kill_scenarios two_processes 2>/dev/null",
-                          is_small ? "--spool-size 256KiB" : ""));
+    bool is_small = target != COLLECTOR && target != FINISHING_COLLECTOR && nrand48(seed) % 2;
+    int spool_bytes = is_small ? 256 << 10 : 256 << 20;
+    bool is_detached = round / VICTIM_COUNT % 2;
+    pid_t job =
+        start(is_detached
+                  ? format_text("exec kill_scenarios opens_for_two_processes %d", spool_bytes)
+                  : format_text("exec " RECORD
+                                "--force --spool-size %d kill_scenarios two_processes 2>/dev/null",
+                                spool_bytes));
     wait_for_calls(counts, nrand48(seed) % (WORKERS * MOST_ROUNDS * 3));
-    strike(target, recorder, counts, seed);
+    strike(target, job, counts, seed);
 
     assert_finished("t.db");
     int started = 0;

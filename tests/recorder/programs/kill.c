@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <warplog.h>
 
@@ -76,4 +77,14 @@ static void two_processes(void) {
     waitpid(child, NULL, 0);
 }
 
-const scenario scenarios[] = {SCENARIO(two_processes), {0}};
+/* The argument is the spool's size in bytes. */
+static void opens_for_two_processes(void) {
+    warplog_options options = {.size = sizeof options,
+                               .spool_bytes = strtoul(scenario_arguments[0], NULL, 10),
+                               .overwrite = true,
+                               .packed = getenv("PACKED") != NULL};
+    EXPECT(warplog_open("t.db", &options) == 0);
+    two_processes();
+}
+
+const scenario scenarios[] = {SCENARIO(two_processes), SCENARIO(opens_for_two_processes), {0}};

@@ -68,12 +68,31 @@ static bool is_own_spool(const trace_facts *facts, const char *folder, bool is_b
     return is_own;
 }
 
+/* It has a random ending where the plain name was taken. */
+static const char *spool_suffix(const trace_facts *facts) {
+    const char *suffix = strstr(basename(facts->spool), SPOOL_SUFFIX "-");
+    return suffix && strlen(suffix) == strlen(SPOOL_SUFFIX "-XXXXXX") ? suffix : SPOOL_SUFFIX;
+}
+
 static bool find_spool(const trace_facts *facts, char folder[PATH_MAX]) {
-    if (path_beside(folder, facts->path, SPOOL_SUFFIX) && is_own_spool(facts, folder, true)) {
+    if (path_beside(folder, facts->path, spool_suffix(facts)) &&
+        is_own_spool(facts, folder, true)) {
         return true;
     }
     memcpy(folder, facts->spool, PATH_MAX);
     return folder[0] != '\0' && is_own_spool(facts, folder, false);
+}
+
+void recovery_discard_spool(const char *path) {
+    trace_facts facts;
+    char folder[PATH_MAX];
+    struct stat file;
+    /* A link is replaced, not the trace that it names. */
+    if (lstat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+        read_facts(path, &facts, &(failure){0}) && find_spool(&facts, folder) &&
+        spool_collector_is_gone(folder)) {
+        spool_folder_remove(folder);
+    }
 }
 
 /* Locks on a network file system may be local to each host, and then prove nothing here. */

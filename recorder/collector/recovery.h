@@ -11,4 +11,7 @@
 bool recovery_catch_up(const char *path, finishing_step *before_finish, failure *caveat,
                        failure *error);
 
+/* For a trace that is about to be replaced: removes the spool that a kill left, if any. */
+void recovery_discard_spool(const char *path);
+
 #endif

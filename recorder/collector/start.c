@@ -4,6 +4,7 @@
 #include "base/file_lock.h"
 #include "base/path.h"
 #include "recorder/collector/machine.h"
+#include "recorder/collector/recovery.h"
 #include "recorder/collector/writer_link.h"
 #include "recorder/spool/sync.h"
 
@@ -38,15 +39,6 @@ static void describe(collector *running, const collector_options *options, const
     store_set_meta(trace, "boot_id", local->boot_id);
 }
 
-/* The spool that a killed recording left goes with the trace that is being replaced. */
-static void remove_replaced_spool(const char *trace_path) {
-    char folder[PATH_MAX];
-    if (access(trace_path, F_OK) == 0 && path_beside(folder, trace_path, SPOOL_SUFFIX) &&
-        spool_collector_is_gone(folder)) {
-        spool_folder_remove(folder);
-    }
-}
-
 /* On a network file system a reader holds up commits. To give up while the program runs would cost
  * all the rest of its events. */
 static int wait_for_lock(void *context, int tries) {
@@ -78,7 +70,7 @@ static bool start_at(collector *running, const char *path, const collector_optio
     }
     running->clock = calibration_end(&origin);
     if (options->overwrite) {
-        remove_replaced_spool(running->trace_path);
+        recovery_discard_spool(running->trace_path);
     }
     if (!spool_folder_create(running, options, error) || !collector_take_spool(running, error)) {
         return false;

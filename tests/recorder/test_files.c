@@ -167,6 +167,19 @@ static void recovers_after_a_move(void **state) {
     run_ok("mkdir without && mv t.db* without");
     assert_int_equal(assert_accounted("without/t.db", 1500), 0);
     assert_string_equal(run_ok("ls spools"), "");
+
+    record_and_kill("mkdir t.db-spool;", ""); /* as `rm t.db` leaves it after an earlier kill */
+    run_ok("rmdir t.db-spool && mkdir second && mv t.db* second");
+    assert_int_equal(assert_accounted("second/t.db", 1500), 0);
+}
+
+static void replaces_a_killed_trace_with_its_spool(void **state) {
+    (void)state;
+    record_and_kill("mkdir spools;", "--spool-dir spools");
+    run_ok("ln -s t.db link.db; warplog record -o link.db --force true; rm link.db; ls spools/*");
+    record_and_kill("", "--force");
+    assert_string_equal(run_ok(RECORD "--force true; ls . spools"),
+                        ".:\nspools\nt.db\n\nspools:\n");
 }
 
 /* The collector can no longer remove the files of a process that it is done with. */
@@ -230,6 +243,7 @@ int main(void) {
         SCRATCH_TEST(recovers_once_for_many_readers),
         SCRATCH_TEST(opens_from_a_read_only_folder),
         SCRATCH_TEST(recovers_after_a_move),
+        SCRATCH_TEST(replaces_a_killed_trace_with_its_spool),
         SCRATCH_TEST(recovers_after_a_move_during_the_recording),
         SCRATCH_TEST(works_on_a_network_file_system),
         SCRATCH_TEST(outlasts_a_slow_reader_on_a_network_file_system),

@@ -59,6 +59,23 @@ static void copes_with_a_nameless_stage_and_an_untimed_collective(void **state) 
                   "0|600|500\n1|100|0");
 }
 
+static void gives_no_time_for_a_stage_that_never_ended(void **state) {
+    (void)state;
+    write_trace("t.db", "with domain=step; run 0 100 step run=1; stage 5 - stuck 0 1");
+    assert_report("ranks t.db", "SELECT name, time_per_run, excess FROM report",
+                  "(whole run)|100|0\nstuck|null|null");
+}
+
+static void keeps_a_stage_apart_from_the_run_whatever_its_name(void **state) {
+    (void)state;
+    write_rank(0, 400, "'(whole run)'", true);
+    write_rank(1, 900, "'(whole run)'", true);
+    assert_report("ranks 0.db 1.db",
+                  "SELECT name, runs, time_per_run, waiting FROM report "
+                  "WHERE rank = 0 AND name LIKE '%whole%' ORDER BY time_per_run",
+                  "'(whole run)'|2|600|500\n(whole run)|2|1000|500");
+}
+
 static void claims_none_for_two_ranks_of_a_real_job(void **state) {
     (void)state;
     one_layout_only();
@@ -90,6 +107,8 @@ int main(void) {
         SCRATCH_TEST(tells_waiting_from_work),
         SCRATCH_TEST(claims_no_waiting_without_collectives),
         SCRATCH_TEST(copes_with_a_nameless_stage_and_an_untimed_collective),
+        SCRATCH_TEST(gives_no_time_for_a_stage_that_never_ended),
+        SCRATCH_TEST(keeps_a_stage_apart_from_the_run_whatever_its_name),
         SCRATCH_TEST(claims_none_for_two_ranks_of_a_real_job),
         SCRATCH_TEST(finds_the_planted_rank_of_an_mpi_job),
     };

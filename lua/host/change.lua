@@ -44,13 +44,15 @@ function change.measure(report, column, row)
 end
 
 --- Where a side has repeated runs, their scatter shows noise that no single run can.
----@param row table with `error_`, `scatter_` (a variance) and `traces_` for each side
-function change.pool_errors(row)
-  for _, side in ipairs({ "before", "after" }) do
-    local traces = math.max(row["traces_" .. side] or 1, 1)
-    local between = traces > 1 and math.max(row["scatter_" .. side] or 0, 0) / (traces - 1) or 0
-    row["error_" .. side] = math.sqrt(math.max((row["error_" .. side] or 0) ^ 2 / traces, between))
+---@param standard_error? number of one run
+---@param scatter? number the variance between runs
+---@param traces integer
+---@return number
+function change.pooled_error(standard_error, scatter, traces)
+  if traces <= 1 then
+    return standard_error or 0
   end
+  return math.sqrt(math.max((standard_error or 0) ^ 2 / traces, (scatter or 0) / (traces - 1)))
 end
 
 --- Sets `change` and `verdict` from `before`, `after`, their errors, `better` and `type`.

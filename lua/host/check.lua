@@ -21,7 +21,7 @@ local COLUMNS = {
 
 ---@param trace warplog.Trace
 ---@param check table
----@param emit fun(label: string, value: any, type: string)
+---@param emit fun(label: string, value: any, type: string, row: table)
 local function measure(trace, check, emit)
   local count, label_of = 0, rows.labeller(check.report)
   trace:report(check.report.source, check.args, function(row)
@@ -32,11 +32,11 @@ local function measure(trace, check, emit)
     end
     count = count + 1
     if check.column then
-      emit(label_of(row), tonumber(row[check.column.name]), rows.type(check.column, row))
+      emit(label_of(row), tonumber(row[check.column.name]), rows.type(check.column, row), row)
     end
   end)
   if not check.column then
-    emit("", count, "integer")
+    emit("", count, "integer", {})
   end
 end
 
@@ -65,7 +65,7 @@ end
 
 local MEASURED = [[
 SELECT iif((SELECT max(trace_number) FROM parts) > :baselines + 1, p.trace || ': ', '') || p.text AS name,
-  p.amount AS value, p.type, b.amount AS baseline
+  p.amount AS value, p.type, p.pipeline, b.amount AS baseline
 FROM parts p LEFT JOIN baseline b USING (position, member, text)
 WHERE p.kind = 'figure' AND p.position = :position AND p.trace_number > :baselines
 ORDER BY p.trace_number, p.rowid]]
@@ -73,6 +73,13 @@ ORDER BY p.trace_number, p.rowid]]
 local BASELINE = [[
 CREATE TEMP TABLE baseline AS
 SELECT position, member, text, avg(amount) AS amount FROM parts WHERE kind = 'figure' AND %s GROUP BY 1, 2, 3]]
+
+---@param check table
+---@param baselines integer
+---@return boolean?
+local function is_scaled(check, baselines)
+  return baselines > 0 and check.column and check.column.additive
+end
 
 ---@param checks table[]
 ---@param parts warplog.Database
@@ -92,9 +99,11 @@ local function combine(checks, parts, baselines, out)
   end
   parts:execute(BASELINE:format(is_baseline))
   for position, check in ipairs(checks) do
-    local before, unit = passed + failed, workload.unit(parts, is_baseline, nil, position)
+    local before, longest = passed + failed, is_scaled(check, baselines) and workload.unit(parts, is_baseline, nil, position)
+    local unit_of = workload.units(parts, is_baseline, longest or nil, position)
     local rule = check.kind .. (check.is_relative and " " .. units.format(check.limit, "ratio") or "")
     for row in parts:rows(MEASURED, { position = position, baselines = baselines }) do
+      local unit = unit_of(row.pipeline)
       if unit and row.baseline then
         row.baseline = row.baseline * unit.after / unit.before
       end
@@ -127,10 +136,19 @@ return function(host, path)
         if check.is_relative and baselines == 0 then
           error(("%s: %s needs --baseline TRACE"):format(path, check.kind), 0)
         end
-        measure(trace, check, function(label, value, type)
-          out:row({ kind = "figure", position = position, member = member, text = label, amount = value, type = type })
+        local pipeline_of = is_scaled(check, baselines) and workload.pipeline_of(trace, check.report, check.args or {})
+        measure(trace, check, function(label, value, type, row)
+          out:row({
+            kind = "figure",
+            position = position,
+            member = member,
+            text = label,
+            amount = value,
+            type = type,
+            pipeline = pipeline_of and pipeline_of(row) or nil,
+          })
         end)
-        if baselines > 0 and check.column and check.column.additive then
+        if pipeline_of then
           workload.gather_runs(trace, check.args or {}, out, position)
         end
       end

@@ -1,6 +1,6 @@
 -- `warplog diff`: makes a report that compares another's rows between two sets of traces.
-local change = require("host.change")
 local concat = require("warplog.concat")
+local pairing = require("host.pairing")
 local rows = require("warplog.rows")
 local runs = require("warplog.runs")
 local soundness = require("host.soundness")
@@ -17,15 +17,6 @@ local PARAMS = {
   { name = "figure", type = "text", help = "Compare only these columns, such as median,p99" },
   { name = "row", type = "text", help = "Compare only the rows whose name contains this" },
   { name = "noise", type = "ratio", default = "2%", min = 0, help = "The least change that counts in a timing" },
-}
-
----@type warplog.Column[]
-local FIGURE_PARTS = {
-  { name = "figure" },
-  { name = "type" },
-  { name = "better" },
-  { name = "scaling" },
-  { name = "weight", type = "number" },
 }
 
 local NUMERIC = { integer = true, number = true, duration = true, bytes = true, ratio = true, rate = true, any = true }
@@ -63,12 +54,11 @@ end
 
 ---@param trace warplog.Trace
 ---@param report table
----@param columns warplog.Column[]
 ---@param args table
 ---@param limit? integer
----@param emit fun(part: table)
+---@param emit fun(label: string, row: table)
 ---@return boolean is_whole
-local function gather_figures(trace, report, columns, args, limit, emit)
+local function each_row(trace, report, args, limit, emit)
   local has_key = false
   for _, column in ipairs(report.columns) do
     has_key = has_key or column.key
@@ -79,23 +69,7 @@ local function gather_figures(trace, report, columns, args, limit, emit)
     if not (is_keyed or has_key) then
       error(("%s declares no key column, so its rows can't be paired"):format(report.name), 0)
     end
-    for position, column in ipairs(columns) do
-      local standard_error, weight = change.measure(report, column, row)
-      emit({
-        source = report.name,
-        text = label,
-        figure = column.name,
-        position = position,
-        amount = type(row[column.name]) == "number" and row[column.name] or nil,
-        error = standard_error,
-        weight = weight,
-        type = rows.type(column, row),
-        better = column.better,
-        scaling = column.additive and "additive"
-          or (column.count or column.type == "ratio" or column.type == "rate") and "none"
-          or nil,
-      })
-    end
+    emit(label, row)
   end
   local first, count = trace:report(report.source, args, limit or add)
   for _, row in ipairs(first) do
@@ -112,7 +86,7 @@ return function(host, name)
   local reports = is_overview and rows.headlined((host.all())) or { host.load(name) }
   return {
     params = all_params(is_overview and {} or reports[1].declared_params),
-    parts = concat(soundness.parts, workload.parts, FIGURE_PARTS),
+    parts = concat(soundness.parts, workload.parts, { { name = "figures" } }),
     columns = verdicts.columns,
     run = function(trace, args, out)
       local member = host.trace_count > 2 and soundness.member(trace) or ""
@@ -123,10 +97,17 @@ return function(host, name)
         if columns[1] and (not is_overview or rows.applies(trace, report, args)) then
           local given = rows.arguments(report, args, is_overview and report.headline.args or nil)
           local limit = is_overview and not args.row and OVERVIEW_ROWS or nil
-          local is_whole = gather_figures(trace, report, columns, given, limit, function(part)
-            part.kind, part.member = "figure", member
-            if part.text:find(args.row or "", 1, true) then
-              out:row(part)
+          local pipeline_of = workload.pipeline_of(trace, report, args)
+          local is_whole = each_row(trace, report, given, limit, function(label, row)
+            if label:find(args.row or "", 1, true) then
+              out:row({
+                kind = "figure",
+                source = report.name,
+                member = member,
+                text = label,
+                pipeline = pipeline_of(row),
+                figures = pairing.pack(report, columns, row),
+              })
             end
           end)
           if not is_whole then
@@ -142,6 +123,12 @@ return function(host, name)
       workload.gather(trace, args, out)
       soundness.gather(trace, out)
     end,
-    combine = verdicts.combine,
+    combine = function(parts, args, out)
+      local compared = {}
+      for _, report in ipairs(reports) do
+        compared[report.name] = figures(report, args.figure, is_overview)
+      end
+      verdicts.combine(parts, compared, args, out)
+    end,
   }
 end

@@ -1,5 +1,7 @@
 -- The second half of `warplog diff`: pairs the figures of both sides, judges them and sorts them.
+local cache = require("warplog.cache")
 local change = require("host.change")
+local pairing = require("host.pairing")
 local soundness = require("host.soundness")
 local units = require("warplog.units")
 local workload = require("host.workload")
@@ -28,24 +30,6 @@ function verdicts.lists(list, figure)
   return list ~= nil and ("," .. list:gsub(" ", "") .. ","):find("," .. figure .. ",", 1, true) ~= nil
 end
 
-local PAIRS = [[
-WITH sides AS (
-  SELECT source, member, text, figure, %s AS is_before, min(position) AS position, max(type) AS type,
-    max(better) AS better, max(scaling) AS scaling, min(weight) AS weight, avg(amount) AS amount, avg(error) AS error,
-    count(amount) AS traces, avg(1.0 * amount * amount) - avg(amount) * avg(amount) AS scatter
-  FROM parts WHERE kind = 'figure' GROUP BY 1, 2, 3, 4, 5
-)
-SELECT source AS report, iif(member = '', text, member || ': ' || text) AS name, figure, min(position) AS position,
-  max(type) AS type, max(better) AS better, max(scaling) AS scaling, min(weight) AS weight,
-  max(amount) FILTER (WHERE is_before) AS before, max(amount) FILTER (WHERE NOT is_before) AS after,
-  max(error) FILTER (WHERE is_before) AS error_before, max(error) FILTER (WHERE NOT is_before) AS error_after,
-  max(traces) FILTER (WHERE is_before) AS traces_before, max(traces) FILTER (WHERE NOT is_before) AS traces_after,
-  max(scatter) FILTER (WHERE is_before) AS scatter_before, max(scatter) FILTER (WHERE NOT is_before) AS scatter_after,
-  NOT max(is_before) AS is_new, min(is_before) AS is_gone,
-  sum(total(abs(amount) * weight) FILTER (WHERE is_before)) OVER (PARTITION BY source, figure) AS whole
-FROM sides GROUP BY source, member, text, figure
-HAVING count(*) = 2 OR source NOT IN (SELECT source FROM parts WHERE kind = 'cut')]]
-
 local JUDGED = [[
 CREATE TEMP TABLE judged(report, name, figure, before, after, change, verdict, effect, per_unit, type, position)]]
 local KEEP = [[
@@ -68,8 +52,8 @@ local function overall(parts, is_before, unit)
     local before, after = 1e9 * unit.before / unit.elapsed_before, 1e9 * unit.after / unit.elapsed_after
     lead[1] =
       { name = unit.name, figure = "throughput", type = "rate", better = "higher", before = before, after = after }
-    change.pool_errors(unit)
-    lead[1].error_before, lead[1].error_after = before * unit.error_before, after * unit.error_after
+    lead[1].error_before = before * change.pooled_error(unit.error_before, unit.scatter_before, unit.traces_before)
+    lead[1].error_after = after * change.pooled_error(unit.error_after, unit.scatter_after, unit.traces_after)
     lead[1].scaling = "none"
   end
   local before, after = parts:value(IDLE .. is_before), parts:value(IDLE .. "NOT " .. is_before)
@@ -85,23 +69,25 @@ end
 ---@param unit? table
 local function normalise(row, unit)
   row.per_unit = unit ~= nil and unit.before ~= unit.after and row.scaling == "additive"
-  for _, side in ipairs(row.per_unit and { "before", "after" } or {}) do
-    local error_name, amount = "error_" .. side, (unit or {})[side]
-    row[side], row[error_name] = row[side] and row[side] / amount, row[error_name] and row[error_name] / amount
+  if unit and row.per_unit then
+    row.before, row.error_before = row.before and row.before / unit.before, (row.error_before or 0) / unit.before
+    row.after, row.error_after = row.after and row.after / unit.after, (row.error_after or 0) / unit.after
   end
 end
 
 --- Times are weighed against the whole run, and other figures against the sum of their column.
 ---@param row table
----@param unit? table
+---@param unit? table the row's own
+---@param elapsed? number
+---@param column_sums fun(): table by report and figure
 ---@return number
-local function effect(row, unit)
+local function effect(row, unit, elapsed, column_sums)
   local size = math.abs((row.after or 0) - (row.before or 0))
-  if row.type == "ratio" then
+  if row.type == "ratio" or size == 0 then
     return size
   end
   size = size * (row.weight or 1) * (unit and row.per_unit and unit.before or 1)
-  local whole = row.type == "duration" and unit and unit.elapsed_before or row.whole or 0
+  local whole = row.type == "duration" and elapsed or row.position and column_sums()[row.report][row.figure] or 0
   return whole > 0 and size / whole or math.min(size, 1)
 end
 
@@ -128,24 +114,38 @@ local function explain_unit(unit, out)
 end
 
 ---@param parts warplog.Database
+---@param compared table<string, warplog.Column[]> as `pairing.each` takes it
 ---@param args table
 ---@param out warplog.Output
-function verdicts.combine(parts, args, out)
+function verdicts.combine(parts, compared, args, out)
   local is_before = "trace_number <= " .. args._before_count
   local unit = workload.unit(parts, is_before, args.per)
   local lost_before = soundness.losses(parts, is_before)
   local lost_after = soundness.losses(parts, "NOT " .. is_before, is_before)
-  local breached, worst = 0, nil
+  local unit_of = workload.units(parts, is_before, unit)
+  -- Most changes are in times, which don't need this second reading.
+  local column_sums = cache(function()
+    local sums = {}
+    pairing.each(parts, is_before, compared, function(row)
+      sums[row.report] = sums[row.report] or {}
+      sums[row.report][row.figure] = (sums[row.report][row.figure] or 0) + row.cost_before
+    end)
+    return sums
+  end)
+  local breached, worst, has_own_units = 0, nil, false
   local function judge(row, is_gated)
-    normalise(row, unit)
+    local own = unit_of(not args.per and row.pipeline or nil)
+    normalise(row, own)
+    has_own_units = has_own_units or (row.per_unit and own ~= unit)
     change.judge(row, args.noise)
-    row.effect = effect(row, unit)
-    local did_less = unit and unit.after < unit.before and not row.scaling
+    row.effect = effect(row, own, unit and unit.elapsed_before, column_sums)
+    local did_less = own and own.after < own.before and not row.scaling
     if row.verdict == "better" and (lost_after or did_less) then
       row.verdict = "unknown"
     end
     if is_gated and args.fail_above and breaches(row, args.fail_above) then
-      breached, worst = breached + 1, (not worst or row.effect > worst.effect) and row or worst
+      local wins_tie = worst and row.effect == worst.effect and row.report == worst.report and row.figure < worst.figure
+      breached, worst = breached + 1, (not worst or row.effect > worst.effect or wins_tie) and row or worst
     end
   end
 
@@ -155,17 +155,11 @@ function verdicts.combine(parts, args, out)
     out:row(row)
   end
   parts:execute(JUDGED)
-  local compared = 0
-  for row in parts:rows(PAIRS:format(is_before)) do
-    row.is_new, row.is_gone = row.is_new == 1, row.is_gone == 1
-    if row.before or row.after then
-      change.pool_errors(row)
-      judge(row, true)
-      compared = compared + 1
-      parts:execute(KEEP, row)
-    end
-  end
-  if args.row and compared == 0 then
+  pairing.each(parts, is_before, compared, function(row)
+    judge(row, true)
+    parts:execute(KEEP, row)
+  end)
+  if args.row and not parts:value("SELECT 1 FROM judged") then
     error(("--row: no row's name contains '%s'"):format(args.row), 0)
   end
   for row in parts:rows(IN_ORDER) do
@@ -173,6 +167,9 @@ function verdicts.combine(parts, args, out)
   end
 
   explain_unit(unit, out)
+  if has_own_units then
+    out:note("Another pipeline's runs differ in number, so its totals are per run of that pipeline.")
+  end
   if lost_before then
     out:warn("BEFORE is incomplete: " .. lost_before)
   end

@@ -7,10 +7,11 @@ local workload = {}
 local CANDIDATES = 30
 local SOURCES = { "ranges", "kernels", "api" }
 
---- The parts that `workload.gather` adds, beside `kind` and `text`.
+--- The parts that `workload.gather` adds, beside `kind` and `text`. A figure has `pipeline`.
 ---@type warplog.Column[]
 workload.parts = {
   { name = "source" },
+  { name = "pipeline" },
   { name = "position", type = "integer" },
   { name = "amount", type = "number" },
   { name = "elapsed", type = "number" },
@@ -19,15 +20,28 @@ workload.parts = {
 
 --- Adds only the units that are runs.
 ---@param trace warplog.Trace
----@param args table with `run` and `skip_runs`
+---@param args table with the values of `runs.params`
 ---@param out warplog.Output
 ---@param position? integer keeps them apart from those gathered with other `args`
 ---@return boolean found
 function workload.gather_runs(trace, args, out, position)
   local given = { run = args.run, skip_runs = tonumber(args.skip_runs) }
   local marked = runs.find(trace, given).source ~= "outermost" or trace:value("SELECT 1 FROM main.profiles")
-  for _, row in ipairs(marked and trace:report("pipeline", given, CANDIDATES) or {}) do
+  if not marked then
+    return false
+  end
+  local function add_count(row)
     if (row.runs or 0) > 0 then
+      out:row({ kind = "runs", position = position, text = row.name, amount = row.runs })
+    end
+  end
+  local seen = 0
+  trace:report("pipeline", given, function(row)
+    seen = seen + 1
+    if not args.exact_names then
+      add_count(row)
+    end
+    if seen <= CANDIDATES and (row.runs or 0) > 0 then
       out:row({
         kind = "unit",
         source = "runs",
@@ -38,8 +52,36 @@ function workload.gather_runs(trace, args, out, position)
         error = row.stddev and row.stddev / row.mean / math.sqrt(row.runs),
       })
     end
+  end)
+  if args.exact_names then
+    given.exact_names = args.exact_names
+    trace:report("pipeline", given, add_count)
   end
-  return marked and true or false
+  return true
+end
+
+--- A function that names the pipeline that a row of a report is about, if it is about one.
+---@param trace warplog.Trace
+---@param report table
+---@param args table with the values of `runs.params`
+---@return fun(row: table): string?
+function workload.pipeline_of(trace, report, args)
+  local given, owners = { run = args.run, exact_names = args.exact_names }, {}
+  local found = report.source == "ranges" and runs.find(trace, given)
+  local several = "SELECT min(pipeline) < max(pipeline) FROM "
+  if found and found.source == "api" and trace:value(several .. found.all_runs) == 1 then
+    trace:report("stages", given, function(row)
+      if row.name and row.pipeline then
+        owners[row.name] = (owners[row.name] == nil or owners[row.name] == row.pipeline) and row.pipeline
+      end
+    end, {})
+  end
+  return function(row)
+    if found or report.source == "pipeline" then
+      return owners[row.name] == nil and row.name or owners[row.name] or nil
+    end
+    return type(row.pipeline) == "string" and row.pipeline or nil
+  end
 end
 
 local EXTENT = "SELECT max(start_ns + duration_ns) - min(start_ns) FROM %s WHERE duration_ns NOT NULL"
@@ -107,6 +149,29 @@ function workload.unit(parts, is_before, per, position)
     error(("--per: no run, range, kernel or call is called '%s' on both sides"):format(per), 0)
   end
   return nil
+end
+
+local RUN_COUNTS = [[
+SELECT text, avg(amount) FILTER (WHERE %s) AS before, avg(amount) FILTER (WHERE NOT %s) AS after
+FROM parts WHERE kind = 'runs' AND position IS ? GROUP BY text HAVING before + after NOT NULL]]
+
+--- A function that gives the unit for the rows of a pipeline: its own runs, `before` and `after`,
+--- where both sides have any, and else `unit`.
+---@param parts warplog.Database
+---@param is_before string
+---@param unit? table from `workload.unit`
+---@param position? integer
+---@return fun(pipeline: string?): table?
+function workload.units(parts, is_before, unit, position)
+  local before, after = {}, {}
+  for row in parts:rows(RUN_COUNTS:format(is_before, is_before), { position }) do
+    if row.text and not (unit and unit.before == row.before and unit.after == row.after) then
+      before[row.text], after[row.text] = row.before, row.after
+    end
+  end
+  return function(pipeline)
+    return before[pipeline] and { before = before[pipeline], after = after[pipeline] } or unit
+  end
 end
 
 return workload

@@ -135,6 +135,39 @@ static void scales_a_total_by_the_runs_that_its_budget_counts(void **state) {
                    "FAIL|22000|20000");
 }
 
+/* Each run of the short pipeline "audio" is one stage of `mix_ns`. */
+static void write_two_pipelines(const char *path, int video_runs, int audio_runs, int mix_ns) {
+    const char *audio = "with domain=audio thread=2";
+    for (int run = 0; run < audio_runs; run++) {
+        audio = format_text("%s; run %d %d audio run=%d; stage %d %d mix 0 %d", audio, run * 500,
+                            mix_ns, 100 + run, run * 500, mix_ns, 100 + run);
+    }
+    write_runs(path, video_runs, 10000, 1000, audio);
+}
+
+static void scales_a_total_by_the_runs_of_its_own_pipeline(void **state) {
+    (void)state;
+    write_two_pipelines("a.db", 4, 4, 100);
+    write_two_pipelines("b.db", 8, 2, 150);
+    write_file("b.lua",
+               "local function budget(report, name, column) return { report = report,"
+               " where = { name = name }, column = column, max_growth = '5%' } end\n"
+               "return { budget('stages', 'mix', 'time'), budget('pipeline', 'audio', 'time'),"
+               " budget('ranges', 'mix', 'total'), budget('stages', 'decode', 'time') }");
+    assert_command("check b.lua b.db --baseline a.db",
+                   "SELECT status, value, round(baseline) FROM report WHERE value NOT NULL",
+                   "FAIL|300|200\nFAIL|300|200\nFAIL|300|200\npass|80000|80000");
+    const char *sql = "SELECT before, after, verdict FROM report WHERE report <> 'overall'";
+    assert_command("diff stages a.db b.db --row mix --figure time", sql, "100|150|worse");
+    assert_command("diff pipeline a.db b.db --row audio --figure time", sql, "100|150|worse");
+    assert_command("diff ranges a.db b.db --row audio --figure total", sql, "100|150|worse");
+    assert_command("diff stages a.db b.db --row mix --figure time --per video", sql,
+                   "100|37.5|better");
+    write_two_pipelines("b.db", 4, 8, 100);
+    assert_contains(run_ok("warplog diff stages a.db b.db --fail-above 5%%"),
+                    "per run of that pipeline");
+}
+
 static void fails_an_empty_or_lossy_trace(void **state) {
     (void)state;
     write_file("b.lua", "return {{ report = 'oom', max_rows = 0 }}");
@@ -206,6 +239,7 @@ int main(void) {
         SCRATCH_TEST(learns_the_noise_from_repeats),
         SCRATCH_TEST(measures_each_budget),
         SCRATCH_TEST(scales_a_total_by_the_runs_that_its_budget_counts),
+        SCRATCH_TEST(scales_a_total_by_the_runs_of_its_own_pipeline),
         SCRATCH_TEST(fails_an_empty_or_lossy_trace),
         SCRATCH_TEST(names_mistakes_in_a_budget),
         SCRATCH_TEST(catches_a_planted_slowdown_in_a_real_run),

@@ -7,6 +7,9 @@
 
 /* Moves past a character, or past one byte that is none, for which it returns -1. */
 static int32_t next_character(const char **text) {
+    if ((unsigned char)**text < 0x80) {
+        return *(*text)++;
+    }
     int32_t character = -1;
     utf8proc_ssize_t length = utf8proc_iterate((const utf8proc_uint8_t *)*text,
                                                (utf8proc_ssize_t)strnlen(*text, 4), &character);
@@ -43,7 +46,8 @@ char *text_printable(const char *text) {
         }
     }
     *end = '\0';
-    return copy;
+    char *fitted = realloc(copy, (size_t)(end - copy) + 1); /* a table keeps one for each cell */
+    return fitted ? fitted : copy;
 }
 
 void text_tell(const char *label, const char *text) {

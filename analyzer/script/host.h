@@ -35,6 +35,9 @@ int output_warnings(lua_State *lua);
 /* json.c: (value) -> its JSON */
 int json_encode(lua_State *lua);
 
+/* text_set.c: opens the module warplog.text_set. */
+int text_set_open(lua_State *lua);
+
 /* values.c */
 void values_push(lua_State *lua, value item);
 /* False unless it is nil, a boolean, a number or a string. */

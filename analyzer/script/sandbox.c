@@ -24,7 +24,11 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size) 
 }
 
 lua_State *sandbox_create(void) {
-    return lua_newstate(allocate, NULL);
+    lua_State *lua = lua_newstate(allocate, NULL);
+    if (lua != NULL) {
+        lua_gc(lua, LUA_GCGEN, 0, 0); /* most tables are rows, which die young */
+    }
+    return lua;
 }
 
 /* Results have stdout to themselves. */
@@ -66,7 +70,8 @@ void sandbox_open(lua_State *lua) {
         lua_pop(lua, 1);
     }
     luaL_requiref(lua, "warplog.units", values_open_units, false);
-    lua_pop(lua, 1);
+    luaL_requiref(lua, "warplog.text_set", text_set_open, false);
+    lua_pop(lua, 2);
     lua_pushnil(lua);
     lua_setglobal(lua, "dofile");
     lua_pushnil(lua);

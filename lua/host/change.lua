@@ -18,29 +18,35 @@ local function sampling(name)
   return 1, (percentile or name == "median") and 1.25 or 1
 end
 
---- A figure's standard error, if it can be told, and how many times it counts towards the whole.
+--- A function that gives the standard error of a row's figure, if it can be told, and how many
+--- times the figure counts towards the whole.
 ---@param report table
 ---@param column warplog.Column
----@param row table
----@return number? error
----@return number weight
-function change.measure(report, column, row)
-  local count, spread = row[column.count], row[column.spread]
-  if count and count > 0 then
-    local share, factor = sampling(column.name)
-    -- A few stalls inflate the deviation but hardly move a median.
-    if spread and column.name == "median" and row.min and row.median and count >= 30 then
-      spread = math.min(spread, row.median - row.min)
-    end
-    return spread and factor * spread / math.sqrt(count), math.max(count * share, 1)
-  end
+---@return fun(row: table): number?, number
+function change.measurer(report, column)
+  local share, factor = sampling(column.name)
   -- A sum of durations varies as the durations that the row describes.
+  local sampled = {}
   for _, other in ipairs(column.additive and column.type == "duration" and report.columns or {}) do
-    if row[other.count] and row[other.spread] then
-      return row[other.spread] * math.sqrt(row[other.count]), 1
-    end
+    sampled[#sampled + 1] = other.count and other.spread and other or nil
   end
-  return nil, 1
+  return function(row)
+    local count, spread = row[column.count], row[column.spread]
+    if count and count > 0 then
+      -- A few stalls inflate the deviation but hardly move a median.
+      if spread and column.name == "median" and row.min and row.median and count >= 30 then
+        spread = math.min(spread, row.median - row.min)
+      end
+      return spread and factor * spread / math.sqrt(count), math.max(count * share, 1)
+    end
+    for index = 1, #sampled do
+      count, spread = row[sampled[index].count], row[sampled[index].spread]
+      if count and spread then
+        return spread * math.sqrt(count), 1
+      end
+    end
+    return nil, 1
+  end
 end
 
 --- Where a side has repeated runs, their scatter shows noise that no single run can.
@@ -61,6 +67,7 @@ end
 function change.judge(row, noise)
   local before, after = row.before, row.after
   if before == nil or after == nil then
+    row.change = nil
     row.verdict = row.is_new and "new" or row.is_gone and "vanished" or before == after and "same" or "unknown"
     return
   end

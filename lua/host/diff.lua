@@ -97,7 +97,7 @@ return function(host, name)
         if columns[1] and (not is_overview or rows.applies(trace, report, args)) then
           local given = rows.arguments(report, args, is_overview and report.headline.args or nil)
           local limit = is_overview and not args.row and OVERVIEW_ROWS or nil
-          local pipeline_of = workload.pipeline_of(trace, report, args)
+          local pipeline_of, pack = workload.pipeline_of(trace, report, args), pairing.packer(report, columns)
           local is_whole = each_row(trace, report, given, limit, function(label, row)
             if label:find(args.row or "", 1, true) then
               out:row({
@@ -106,7 +106,7 @@ return function(host, name)
                 member = member,
                 text = label,
                 pipeline = pipeline_of(row),
-                figures = pairing.pack(report, columns, row),
+                figures = pack(row),
               })
             end
           end)

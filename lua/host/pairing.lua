@@ -9,19 +9,23 @@ local pairing = {}
 -- A figure's amount, standard error, weight and type. NaN stands for null.
 local FIGURE, NULL = "ddds2", 0 / 0
 
---- The `figures` of a part, whose row is named by `source`, `member` and `text`.
+--- A function that gives the `figures` of a part, whose row is named by `source`, `member` and `text`.
 ---@param report table
 ---@param columns warplog.Column[]
----@param row table
----@return string
-function pairing.pack(report, columns, row)
-  local packed = ""
-  for _, column in ipairs(columns) do
-    local amount, standard_error, weight = row[column.name], change.measure(report, column, row)
-    amount = type(amount) == "number" and amount or NULL
-    packed = packed .. FIGURE:pack(amount, standard_error or NULL, weight, rows.type(column, row))
+---@return fun(row: table): string
+function pairing.packer(report, columns)
+  local measures, packed = {}, {}
+  for index, column in ipairs(columns) do
+    measures[index] = change.measurer(report, column)
   end
-  return packed
+  return function(row)
+    for index = 1, #columns do
+      local amount, standard_error, weight = row[columns[index].name], measures[index](row)
+      amount = type(amount) == "number" and amount or NULL
+      packed[index] = FIGURE:pack(amount, standard_error or NULL, weight, rows.type(columns[index], row))
+    end
+    return table.concat(packed)
+  end
 end
 
 --- Takes the next figure from each of one side's parts, and pools them.
@@ -61,42 +65,32 @@ ORDER BY source, member, text, trace_number]]
 ---@param parts warplog.Database
 ---@param is_before string a condition on `trace_number`
 ---@param compared table<string, warplog.Column[]> the columns that were packed, by report
----@param visit fun(row: table)
+---@param visit fun(row: table, weight_before: number) gets the same table each time
 function pairing.each(parts, is_before, compared, visit)
-  local is_cut = {}
-  for row in parts:rows("SELECT source FROM parts WHERE kind = 'cut'") do
-    is_cut[row.source] = true
+  local row, is_cut = {}, {}
+  for cut in parts:rows("SELECT source FROM parts WHERE kind = 'cut'") do
+    is_cut[cut.source] = true
   end
   groups(parts, PARTS:format(is_before), { "source", "member", "text" }, function(group)
     local first = group[1]
-    local is_new, is_gone = first.is_before == 0, group[#group].is_before == 1
-    if is_cut[first.source] and (is_new or is_gone) then
+    row.report, row.pipeline = first.source, first.pipeline
+    row.name = first.member == "" and first.text or first.member .. ": " .. first.text
+    row.is_new, row.is_gone = first.is_before == 0, group[#group].is_before == 1
+    if is_cut[first.source] and (row.is_new or row.is_gone) then
       return
     end
     for position, column in ipairs(compared[first.source]) do
-      local before, error_before, weight_before, type_before = pool(group, 1)
-      local after, error_after, weight_after, type_after = pool(group, 0)
-      if before or after then
-        visit({
-          report = first.source,
-          name = first.member == "" and first.text or first.member .. ": " .. first.text,
-          pipeline = first.pipeline,
-          figure = column.name,
-          position = position,
-          type = type_before > type_after and type_before or type_after,
-          better = column.better,
-          scaling = column.additive and "additive"
-            or (column.count or column.type == "ratio" or column.type == "rate") and "none"
-            or nil,
-          weight = math.min(weight_before, weight_after),
-          cost_before = before and math.abs(before) * weight_before or 0,
-          before = before,
-          after = after,
-          error_before = error_before,
-          error_after = error_after,
-          is_new = is_new,
-          is_gone = is_gone,
-        })
+      local weight_before, weight_after, type_before, type_after
+      row.before, row.error_before, weight_before, type_before = pool(group, 1)
+      row.after, row.error_after, weight_after, type_after = pool(group, 0)
+      if row.before or row.after then
+        row.figure, row.position, row.better = column.name, position, column.better
+        row.type = type_before > type_after and type_before or type_after
+        row.scaling = column.additive and "additive"
+          or (column.count or column.type == "ratio" or column.type == "rate") and "none"
+          or nil
+        row.weight = math.min(weight_before, weight_after)
+        visit(row, weight_before)
       end
     end
   end)

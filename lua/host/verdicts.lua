@@ -126,9 +126,10 @@ function verdicts.combine(parts, compared, args, out)
   -- Most changes are in times, which don't need this second reading.
   local column_sums = cache(function()
     local sums = {}
-    pairing.each(parts, is_before, compared, function(row)
+    pairing.each(parts, is_before, compared, function(row, weight)
+      local cost = row.before and math.abs(row.before) * weight or 0
       sums[row.report] = sums[row.report] or {}
-      sums[row.report][row.figure] = (sums[row.report][row.figure] or 0) + row.cost_before
+      sums[row.report][row.figure] = (sums[row.report][row.figure] or 0) + cost
     end)
     return sums
   end)
@@ -144,8 +145,11 @@ function verdicts.combine(parts, compared, args, out)
       row.verdict = "unknown"
     end
     if is_gated and args.fail_above and breaches(row, args.fail_above) then
-      local wins_tie = worst and row.effect == worst.effect and row.report == worst.report and row.figure < worst.figure
-      breached, worst = breached + 1, (not worst or row.effect > worst.effect or wins_tie) and row or worst
+      breached = breached + 1
+      local ties = worst and row.effect == worst.effect and row.report == worst.report
+      if not worst or row.effect > worst.effect or (ties and row.figure < worst.figure) then
+        worst = { report = row.report, name = row.name, figure = row.figure, effect = row.effect }
+      end
     end
   end
 

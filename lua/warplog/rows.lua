@@ -1,17 +1,19 @@
 -- Speaks of any report's rows, from its declaration.
+local text_set = require("warplog.text_set")
+
 local rows = {}
 
----@param report table
+---@param keys warplog.Column[]
 ---@param row table
 ---@param is_brief boolean leaves out the texts that a table hides
 ---@return string
-local function label(report, row, is_brief)
+local function label(keys, row, is_brief)
   local parts = {}
-  for _, column in ipairs(report.columns) do
+  for _, column in ipairs(keys) do
     local value = row[column.name]
-    if column.key and type(value) == "string" then
+    if type(value) == "string" then
       parts[#parts + 1] = not (is_brief and column.detail and parts[1]) and value or nil
-    elseif column.key and value ~= nil then
+    elseif value ~= nil then
       parts[#parts + 1] = ("%s %s"):format(column.name, value)
     end
   end
@@ -23,13 +25,21 @@ end
 ---@param report table
 ---@return fun(row: table): string, boolean
 function rows.labeller(report)
-  local times_seen = {}
+  local is_new, repeats, keys = text_set(), {}, {}
+  for _, column in ipairs(report.columns) do
+    keys[#keys + 1] = column.key and column or nil
+  end
   return function(row)
-    local text = label(report, row, true)
-    text = times_seen[text] and label(report, row, false) or text
-    local times = (times_seen[text] or 0) + 1
-    times_seen[text] = times
-    return times > 1 and ("%s #%d"):format(text, times) or text, times == 1
+    local text = label(keys, row, true)
+    if is_new(text) then
+      return text, true
+    end
+    text = label(keys, row, false)
+    if is_new(text) then
+      return text, true
+    end
+    repeats[text] = (repeats[text] or 1) + 1
+    return ("%s #%d"):format(text, repeats[text]), false
   end
 end
 
@@ -38,7 +48,7 @@ end
 ---@param row table
 ---@return string
 function rows.type(column, row)
-  return row[column.typed_by] or (column.type .. (column.unit and " " .. column.unit or ""))
+  return row[column.typed_by] or column.unit and column.type .. " " .. column.unit or column.type
 end
 
 --- The values that a report takes, of those given, over any defaults.

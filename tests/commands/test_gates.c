@@ -46,6 +46,18 @@ static void marks_changes_and_sorts_them_by_effect(void **state) {
     assert_error("warplog diff a.db", "two traces");
 }
 
+static void pairs_rows_whose_keys_are_alike(void **state) {
+    (void)state;
+    write_runs("a.db", 2, 10000, 1000, "");
+    write_file("n.lua",
+               "return { columns = {{name='a', key=true}, {name='b', key=true, detail=true},"
+               " {name='n', type='integer'}}, run = function(_, _, out)"
+               " for n = 1, 4 do out:row({ a = 'x', b = 'y', n = n }) end end }");
+    assert_command("diff n.lua a.db a.db",
+                   "SELECT name, before, after FROM report WHERE report <> 'overall'",
+                   "x|1|1\nx / y|2|2\nx / y #2|3|3\nx / y #3|4|4");
+}
+
 static void takes_less_work_for_no_gain(void **state) {
     (void)state;
     write_runs("a.db", 10, 10000, 1000, "");
@@ -234,6 +246,7 @@ static void finds_the_real_pair_slower(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(marks_changes_and_sorts_them_by_effect),
+        SCRATCH_TEST(pairs_rows_whose_keys_are_alike),
         SCRATCH_TEST(takes_less_work_for_no_gain),
         SCRATCH_TEST(takes_losses_for_no_gain),
         SCRATCH_TEST(learns_the_noise_from_repeats),

@@ -83,6 +83,7 @@ static void count_interrupt(int number) {
 /* A signal that the recorder passes on comes before its answer to the flush. */
 static void counts_interrupts(void) {
     signal(SIGINT, count_interrupt);
+    usleep(1); /* ThreadSanitizer 14 can lose a signal that comes during a thread's first sleep */
     EXPECT(mkdir("ready", 0700) == 0);
     while (interrupts == 0) {
         usleep(1000);

@@ -95,7 +95,8 @@ CREATE TEMP TABLE rank_figures(
 local BY_STAGE = [[
 SELECT r.trace, rank, max(host) AS host, pipeline, name, runs, 1.0 * sum(time) / runs AS time_per_run,
   1.0 * sum(gpu_time) / runs AS gpu_time,
-  iif((trace_number, rank) IN (SELECT trace_number, rank FROM rank_waits), 1.0 * coalesce(waited, 0) / runs, NULL) AS waiting
+  iif((trace_number, rank) IN (SELECT trace_number, rank FROM rank_waits),
+    1.0 * coalesce(waited, 0) / runs, NULL) AS waiting
 FROM ranked r CROSS JOIN rank_wholes USING (trace_number, rank, pipeline)
   LEFT JOIN rank_waits USING (trace_number, rank, pipeline, name)
 WHERE sequence IS NULL GROUP BY pipeline, name, trace_number, rank ORDER BY pipeline, name, trace_number, rank]]
@@ -224,7 +225,7 @@ return {
   columns = {
     { name = "rank", type = "integer", key = true, help = "Rank in the job" },
     { name = "pipeline", type = "text", key = true, help = "Pipeline name" },
-    { name = "name", type = "text", key = true, help = "Stage name, or (whole run). A stage of that name is in quotes" },
+    { name = "name", type = "text", key = true, help = "Stage name, or (whole run). A stage so named is in quotes" },
     { name = "runs", type = "integer", help = "Runs of the pipeline that this rank finished" },
     { name = "time_per_run", type = "duration", better = "lower", help = "Time in the stage, waiting included" },
     { name = "excess", type = "duration", help = "Time per run above the median rank's" },

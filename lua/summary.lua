@@ -94,7 +94,12 @@ return {
   summary = "The headline of whatever the trace holds",
   description = "Shows the first rows of each report that declares a headline and has any.",
   params = {
-    { name = "rows", type = "integer", min = 1, help = "The most rows of each report; by default a few, to fit 30 lines" },
+    {
+      name = "rows",
+      type = "integer",
+      min = 1,
+      help = "The most rows of each report; by default a few, to fit 30 lines",
+    },
     table.unpack(runs.params),
   },
   pivot = { section = "section", row = "name", column = "figure", value = "value" },

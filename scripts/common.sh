@@ -27,11 +27,11 @@ configure() {
 
 # What a program is run under. Sanitizers before LLVM 18 can't start on kernels that randomise more
 # than 28 address bits.
-launcher=()
+LAUNCHER=()
 choose_sanitizer_launcher() {
     if setarch -R true 2>/dev/null; then
         # shellcheck disable=SC2034
-        launcher=(setarch -R)
+        LAUNCHER=(setarch -R)
     fi
 }
 

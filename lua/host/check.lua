@@ -99,8 +99,8 @@ local function combine(checks, parts, baselines, out)
   end
   parts:execute(BASELINE:format(is_baseline))
   for position, check in ipairs(checks) do
-    local before, longest = passed + failed, is_scaled(check, baselines) and workload.unit(parts, is_baseline, nil, position)
-    local unit_of = workload.units(parts, is_baseline, longest or nil, position)
+    local longest = is_scaled(check, baselines) and workload.unit(parts, is_baseline, nil, position) or nil
+    local before, unit_of = passed + failed, workload.units(parts, is_baseline, longest, position)
     local rule = check.kind .. (check.is_relative and " " .. units.format(check.limit, "ratio") or "")
     for row in parts:rows(MEASURED, { position = position, baselines = baselines }) do
       local unit = unit_of(row.pipeline)

@@ -13,7 +13,12 @@ local OVERVIEW_ROWS = 2000
 local PARAMS = {
   { name = "_before_count", type = "integer" },
   { name = "per", type = "text", help = "The run, range, kernel or call that is one unit of work" },
-  { name = "fail_above", type = "ratio", min = 0, help = "Exit with 1 if a figure is worse by more, or a trace is lossy" },
+  {
+    name = "fail_above",
+    type = "ratio",
+    min = 0,
+    help = "Exit with 1 if a figure is worse by more, or a trace is lossy",
+  },
   { name = "figure", type = "text", help = "Compare only these columns, such as median,p99" },
   { name = "row", type = "text", help = "Compare only the rows whose name contains this" },
   { name = "noise", type = "ratio", default = "2%", min = 0, help = "The least change that counts in a timing" },

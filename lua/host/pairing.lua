@@ -53,7 +53,8 @@ local function pool(group, is_before)
   end
   local mean = count > 0 and sum / count or nil
   local scatter = mean and squares / count - mean * mean
-  return mean, change.pooled_error(error_count > 0 and errors / error_count or 0, scatter, count), least_weight, last_type
+  local mean_error = error_count > 0 and errors / error_count or 0
+  return mean, change.pooled_error(mean_error, scatter, count), least_weight, last_type
 end
 
 local PARTS = [[

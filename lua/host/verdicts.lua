@@ -137,7 +137,7 @@ function verdicts.combine(parts, compared, args, out)
   local function judge(row, is_gated)
     local own = unit_of(not args.per and row.pipeline or nil)
     normalise(row, own)
-    has_own_units = has_own_units or (row.per_unit and own ~= unit)
+    has_own_units = has_own_units or (row.scaling == "additive" and own ~= unit)
     change.judge(row, args.noise)
     row.effect = effect(row, own, unit and unit.elapsed_before, column_sums)
     local did_less = own and own.after < own.before and not row.scaling
@@ -172,7 +172,7 @@ function verdicts.combine(parts, compared, args, out)
 
   explain_unit(unit, out)
   if has_own_units then
-    out:note("Another pipeline's runs differ in number, so its totals are per run of that pipeline.")
+    out:note("Another pipeline's totals are per run of that pipeline, and only if its own runs differ in number.")
   end
   if lost_before then
     out:warn("BEFORE is incomplete: " .. lost_before)

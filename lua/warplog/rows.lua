@@ -48,7 +48,7 @@ end
 ---@param row table
 ---@return string
 function rows.type(column, row)
-  return row[column.typed_by] or column.unit and column.type .. " " .. column.unit or column.type
+  return row[column.typed_by] or (column.type .. (column.unit and " " .. column.unit or ""))
 end
 
 --- The values that a report takes, of those given, over any defaults.

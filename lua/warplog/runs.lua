@@ -15,7 +15,13 @@ local runs = {}
 ---@type warplog.Param[]
 runs.params = {
   { name = "run", type = "text", help = "The range that is one run of the pipeline" },
-  { name = "skip_runs", type = "integer", default = 0, min = 0, help = "Runs of each pipeline to leave out as warm-up" },
+  {
+    name = "skip_runs",
+    type = "integer",
+    default = 0,
+    min = 0,
+    help = "Runs of each pipeline to leave out as warm-up",
+  },
   names.param,
 }
 

@@ -19,6 +19,6 @@ for name in "${names[@]}"; do
     folder=build-fuzz/runs/$name
     heading "$name: its corpus, and any input that fails, are kept in $folder"
     mkdir -p "$folder"
-    env -C "$folder" "${launcher[@]}" "$PWD/build-fuzz/tests/bin/$name" corpus -max_total_time="$seconds" \
+    env -C "$folder" "${LAUNCHER[@]}" "$PWD/build-fuzz/tests/bin/$name" corpus -max_total_time="$seconds" \
         -max_len=16384 -timeout=60 -print_final_stats=1
 done

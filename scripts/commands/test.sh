@@ -24,7 +24,7 @@ build "$preset" "${options[@]}"
 status=0
 log=$folder/Testing/Temporary/LastTest.log
 rm -f "$log"
-"${launcher[@]}" ctest --preset "$preset" --parallel "$(nproc)" "$@" || status=$?
+"${LAUNCHER[@]}" ctest --preset "$preset" --parallel "$(nproc)" "$@" || status=$?
 
 # CTest counts programs, and shows nothing of a test that one of them skipped.
 if [[ -f $log ]]; then

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MEMORY_LIMIT ((size_t)2 << 30)
+#define OWNERS "warplog.owners"
 
 /* Each state has a thread to itself, apart from one that waits for it. */
 static _Thread_local size_t bytes_in_use;
@@ -57,6 +58,25 @@ static int load_text(lua_State *lua) {
     return lua_gettop(lua);
 }
 
+static int release_owners(lua_State *lua) {
+    for (lua_pushnil(lua); lua_next(lua, 1);) {
+        lua_pushvalue(lua, -2);
+        lua_call(lua, 1, 0);
+    }
+    return 0;
+}
+
+/* A closing state doesn't finalize what a script's finalizer makes. This table, from each owner to
+ * its release, is the first to have a finalizer, and so the last to be finalized. */
+static void track_owners(lua_State *lua) {
+    lua_newtable(lua);
+    luaL_newlib(lua, ((const luaL_Reg[]){{"__gc", release_owners}, {0}}));
+    lua_pushliteral(lua, "k");
+    lua_setfield(lua, -2, "__mode");
+    lua_setmetatable(lua, -2);
+    lua_setfield(lua, LUA_REGISTRYINDEX, OWNERS);
+}
+
 void sandbox_open(lua_State *lua) {
     static const luaL_Reg libraries[] = {{LUA_GNAME, luaopen_base},
                                          {LUA_COLIBNAME, luaopen_coroutine},
@@ -65,6 +85,7 @@ void sandbox_open(lua_State *lua) {
                                          {LUA_TABLIBNAME, luaopen_table},
                                          {LUA_UTF8LIBNAME, luaopen_utf8},
                                          {0}};
+    track_owners(lua);
     for (const luaL_Reg *library = libraries; library->name != NULL; library++) {
         luaL_requiref(lua, library->name, library->func, true);
         lua_pop(lua, 1);
@@ -99,5 +120,10 @@ void *script_push_owner(lua_State *lua, size_t size, const char *type_name, lua_
         script_seal_metatable(lua);
     }
     lua_setmetatable(lua, -2);
+    lua_getfield(lua, LUA_REGISTRYINDEX, OWNERS);
+    lua_pushvalue(lua, -2);
+    lua_pushcfunction(lua, release);
+    lua_rawset(lua, -3);
+    lua_pop(lua, 1);
     return owned;
 }

@@ -56,6 +56,20 @@ static const char *local_temporary_folder(void) {
     return usable ? folder : "/tmp";
 }
 
+static uint64_t block_limit(const collector_options *options) {
+    return options->spool_bytes ? options->spool_bytes / SPOOL_BLOCK_BYTES : SPOOL_DEFAULT_BLOCKS;
+}
+
+bool spool_folder_check(const collector_options *options, failure *error) {
+    if (block_limit(options) < SPOOL_MIN_BLOCKS || block_limit(options) > SPOOL_MAX_BLOCKS) {
+        return fail_errno(error, EINVAL, "the spool's size must be from 256 KiB to 16 GiB");
+    }
+    char inside[PATH_MAX];
+    return options->spool_dir == NULL ||
+           (path_beside(inside, options->spool_dir, "/") && access(inside, W_OK) == 0) ||
+           fail_errno(error, errno, "cannot put the spool in %s", options->spool_dir);
+}
+
 static bool make_folder(const char *trace_path, const char *parent, char folder[PATH_MAX],
                         failure *error) {
     if (parent == NULL && path_is_on_network(trace_path)) {
@@ -79,16 +93,11 @@ static bool make_folder(const char *trace_path, const char *parent, char folder[
 
 static bool write_control(const collector *running, const collector_options *options,
                           failure *error) {
-    uint64_t blocks =
-        options->spool_bytes ? options->spool_bytes / SPOOL_BLOCK_BYTES : SPOOL_DEFAULT_BLOCKS;
-    if (blocks < SPOOL_MIN_BLOCKS || blocks > SPOOL_MAX_BLOCKS) {
-        return fail_errno(error, EINVAL, "the spool's size must be from 256 KiB to 16 GiB");
-    }
     spool_control control;
     memset(&control, 0, sizeof control);
     control.magic = SPOOL_MAGIC;
     control.clock = running->clock;
-    control.block_limit = (uint32_t)blocks;
+    control.block_limit = (uint32_t)block_limit(options);
     control.drop_when_full = options->drop_when_full;
     control.adopts_opens = options->is_supervised;
     control.capture.settings = options->capture;

@@ -40,13 +40,15 @@ static void describe(collector *running, const collector_options *options, const
 }
 
 /* On a network file system a reader holds up commits. To give up while the program runs would cost
- * all the rest of its events. */
+ * all the rest of its events, so the patience counts from its end. */
 static int wait_for_lock(void *context, int tries) {
-    const collector *running = context;
+    collector *running = context;
+    if (tries == 0 || (!atomic_load(&running->control->closed) &&
+                       file_is_locked_by_another(running->control_file, LOCK_MEMBERS))) {
+        running->lock_deadline = monotonic_ns() + LOCK_PATIENCE;
+    }
     sleep_ns(LOCK_NAP);
-    return tries < LOCK_PATIENCE / LOCK_NAP ||
-           (!atomic_load(&running->control->closed) &&
-            file_is_locked_by_another(running->control_file, LOCK_MEMBERS));
+    return monotonic_ns() < running->lock_deadline;
 }
 
 static bool start_at(collector *running, const char *path, const collector_options *options,
@@ -57,7 +59,8 @@ static bool start_at(collector *running, const char *path, const collector_optio
     if (path[0] != '/' && getcwd(here, sizeof here) == NULL) {
         return fail_errno(error, errno, "cannot write %s", path);
     }
-    if (options->overwrite && !writer_link_check(path, error)) {
+    if (!spool_folder_check(options, error) ||
+        (options->overwrite && !writer_link_check(path, error))) {
         return false;
     }
     running->trace = store_create(path, options->overwrite, error);

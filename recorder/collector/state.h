@@ -93,7 +93,7 @@ struct collector {
 
     bool has_changes; /* since the last commit */
     size_t spent_blocks;
-    int64_t committed_at, checked_lives_at, nap_ns;
+    int64_t committed_at, checked_lives_at, lock_deadline, nap_ns;
     bool is_out_of_memory;
 };
 
@@ -128,6 +128,8 @@ bool collector_commit_if_due(collector *running, failure *error);
 
 /* ---- spool_folder.c ---- */
 
+/* Refuses bad options, before an older trace has lost anything to this one. */
+bool spool_folder_check(const collector_options *options, failure *error);
 /* Makes the folder and its `control`, and sets `running->folder`. */
 bool spool_folder_create(collector *running, const collector_options *options, failure *error);
 /* Removes a spool's own files and then the folder. */

@@ -1,7 +1,6 @@
 /* Where traces are written, who else touches them, and odd file systems. */
 #include "tests/recorder/recordings.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #define COUNT_ROWS "--format csv 'SELECT count(*) AS n FROM counters'"
@@ -173,6 +172,15 @@ static void recovers_after_a_move(void **state) {
     assert_int_equal(assert_accounted("second/t.db", 1500), 0);
 }
 
+static void a_refused_replacement_leaves_a_killed_trace_whole(void **state) {
+    (void)state;
+    record_and_kill("touch file;", "");
+    assert_error(RECORD "--force --spool-size 1 true", "from 256 KiB");
+    assert_error(RECORD "--force --spool-dir missing true", "No such file");
+    assert_error(RECORD "--force --spool-dir file true", "Not a directory");
+    assert_int_equal(assert_accounted("t.db", 1500), 0);
+}
+
 static void replaces_a_killed_trace_with_its_spool(void **state) {
     (void)state;
     record_and_kill("mkdir spools;", "--spool-dir spools");
@@ -212,17 +220,15 @@ static void works_on_a_network_file_system(void **state) {
     check_network_folder("network", "n\n10\n");
 }
 
-/* For longer than SQLite is otherwise given to get a lock. */
+/* For longer than SQLite is otherwise given to get a lock, and a little longer than the program. */
 static void outlasts_a_slow_reader_on_a_network_file_system(void **state) {
     (void)state;
-    if (getenv("PACKED") == NULL) { /* in one layout, to save time */
-        run_ok(ODD "export TMPDIR=$PWD; mkdir network; cd network; " RECORD
-                   "hazard_scenarios steps 10 flush '(echo \"BEGIN; SELECT count(*) FROM names;\"; "
-                   "sleep 11.5; touch over) | sqlite3 t.db >answer &' "
-                   "'until [ -s answer ]; do sleep 0.01; done' 10 "
-                   "'until [ -e over ]; do sleep 0.01; done' 10");
-        assert_int_equal(assert_accounted("network/t.db", 30), 0);
-    }
+    run_ok(ODD "export TMPDIR=$PWD; mkdir network; cd network; " RECORD
+               "hazard_scenarios steps 10 flush '(echo \"BEGIN; SELECT count(*) FROM names;\"; "
+               "sleep 11.5; touch over; sleep 0.3) | sqlite3 t.db >answer &' "
+               "'until [ -s answer ]; do sleep 0.01; done' 10 "
+               "'until [ -e over ]; do sleep 0.01; done' 10");
+    assert_int_equal(assert_accounted("network/t.db", 30), 0);
 }
 
 static void works_without_locks(void **state) {
@@ -243,6 +249,7 @@ int main(void) {
         SCRATCH_TEST(recovers_once_for_many_readers),
         SCRATCH_TEST(opens_from_a_read_only_folder),
         SCRATCH_TEST(recovers_after_a_move),
+        SCRATCH_TEST(a_refused_replacement_leaves_a_killed_trace_whole),
         SCRATCH_TEST(replaces_a_killed_trace_with_its_spool),
         SCRATCH_TEST(recovers_after_a_move_during_the_recording),
         SCRATCH_TEST(works_on_a_network_file_system),

@@ -38,7 +38,7 @@ static void announce(const char *path, bool wanted_cuda) {
 int command_record(int count, char **arguments, failure *error) {
     static const char *const full_policies[] = {"wait", "drop", NULL};
     collector_options settings = {.path = "warplog-%n.db"};
-    int64_t spool_bytes = -1;
+    int64_t spool_bytes = 0;
     int drops = 0;
     const option options[] = {
         {"output", 'o', .text = &settings.path, .placeholder = "FILE",
@@ -86,8 +86,7 @@ int command_record(int count, char **arguments, failure *error) {
         return STATUS_ERROR;
     }
     settings.before_finish = merges_torch ? merge_expected_snapshots : NULL;
-    /* The collector takes 0 for its default, and refuses 1 as too small. */
-    settings.spool_bytes = spool_bytes < 0 ? 0 : (uint64_t)(spool_bytes ? spool_bytes : 1);
+    settings.spool_bytes = (uint64_t)spool_bytes;
     settings.drop_when_full = drops != 0;
     supervised_run run;
     if (!supervise(arguments, settings, &run, error)) {

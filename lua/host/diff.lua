@@ -129,11 +129,12 @@ return function(host, name)
       soundness.gather(trace, out)
     end,
     combine = function(parts, args, out)
-      local compared = {}
+      local compared, skipping = {}, {}
       for _, report in ipairs(reports) do
         compared[report.name] = figures(report, args.figure, is_overview)
+        skipping[report.name] = rows.arguments(report, args).skip_runs ~= nil
       end
-      verdicts.combine(parts, compared, args, out)
+      verdicts.combine(parts, compared, skipping, args, out)
     end,
   }
 end

@@ -115,14 +115,16 @@ end
 
 ---@param parts warplog.Database
 ---@param compared table<string, warplog.Column[]> as `pairing.each` takes it
+---@param skipping table<string, boolean> whether each report heeds --skip-runs
 ---@param args table
 ---@param out warplog.Output
-function verdicts.combine(parts, compared, args, out)
+function verdicts.combine(parts, compared, skipping, args, out)
   local is_before = "trace_number <= " .. args._before_count
   local unit = workload.unit(parts, is_before, args.per)
   local lost_before = soundness.losses(parts, is_before)
   local lost_after = soundness.losses(parts, "NOT " .. is_before, is_before)
   local unit_of = workload.units(parts, is_before, unit)
+  local unit_with_skipped = workload.units_with_skipped(parts, is_before, unit) or unit_of
   -- Most changes are in times, which don't need this second reading.
   local column_sums = cache(function()
     local sums = {}
@@ -135,9 +137,10 @@ function verdicts.combine(parts, compared, args, out)
   end)
   local breached, worst, has_own_units = 0, nil, false
   local function judge(row, is_gated)
-    local own = unit_of(not args.per and row.pipeline or nil)
+    local unit_for = skipping[row.report] and unit_of or unit_with_skipped
+    local own = unit_for(not args.per and row.pipeline or nil)
     normalise(row, own)
-    has_own_units = has_own_units or (row.scaling == "additive" and own ~= unit)
+    has_own_units = has_own_units or (row.scaling == "additive" and own ~= unit_for(nil))
     change.judge(row, args.noise)
     row.effect = effect(row, own, unit and unit.elapsed_before, column_sums)
     local did_less = own and own.after < own.before and not row.scaling

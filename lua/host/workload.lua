@@ -6,6 +6,8 @@ local workload = {}
 
 local CANDIDATES = 30
 local SOURCES = { "ranges", "kernels", "api" }
+-- The position of the runs that are counted with the skipped ones.
+local EVERY_RUN = 1
 
 --- The parts that `workload.gather` adds, beside `kind` and `text`. A figure has `pipeline`.
 ---@type warplog.Column[]
@@ -91,6 +93,9 @@ local EXTENT = "SELECT max(start_ns + duration_ns) - min(start_ns) FROM %s WHERE
 ---@param out warplog.Output
 function workload.gather(trace, args, out)
   local has_runs = workload.gather_runs(trace, args, out)
+  if args.skip_runs > 0 then
+    workload.gather_runs(trace, { run = args.run, exact_names = args.exact_names }, out, EVERY_RUN)
+  end
   local span
   for _, row in ipairs(trace:value(work.exists) == 1 and trace:report("gpu") or {}) do
     out:row({ kind = "idle", amount = row.idle })
@@ -172,6 +177,20 @@ function workload.units(parts, is_before, unit, position)
   return function(pipeline)
     return before[pipeline] and { before = before[pipeline], after = after[pipeline] } or unit
   end
+end
+
+--- As `workload.units` after `workload.gather`, for totals that take in the skipped runs too. Nil
+--- where that makes no difference.
+---@param parts warplog.Database
+---@param is_before string
+---@param unit? table
+---@return (fun(pipeline: string?): table?)?
+function workload.units_with_skipped(parts, is_before, unit)
+  local has_skipped = parts:value("SELECT 1 FROM parts WHERE kind = 'runs' AND position = ?", { EVERY_RUN })
+  if has_skipped and unit and unit.word == "run" then
+    return workload.units(parts, is_before, workload.unit(parts, is_before, unit.name, EVERY_RUN), EVERY_RUN)
+  end
+  return nil
 end
 
 return workload

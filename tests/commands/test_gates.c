@@ -147,6 +147,17 @@ static void scales_a_total_by_the_runs_that_its_budget_counts(void **state) {
                    "FAIL|22000|20000");
 }
 
+static void divides_by_the_skipped_runs_too_where_a_report_keeps_them(void **state) {
+    (void)state;
+    write_runs("a.db", 5, 10000, 1000, "");
+    write_runs("b.db", 10, 10000, 1000, "");
+    const char *sql = "SELECT before, after, verdict FROM report WHERE report <> 'overall'";
+    assert_command("diff ranges a.db b.db --row decode --figure total --skip-runs 3", sql,
+                   "10000|10000|same");
+    assert_command("diff stages a.db b.db --row decode --figure time --skip-runs 3", sql,
+                   "10000|10000|same");
+}
+
 /* Each run of the short pipeline "audio" is one stage of `mix_ns`. */
 static void write_two_pipelines(const char *path, int video_runs, int audio_runs, int mix_ns) {
     const char *audio = "with domain=audio thread=2";
@@ -252,6 +263,7 @@ int main(void) {
         SCRATCH_TEST(learns_the_noise_from_repeats),
         SCRATCH_TEST(measures_each_budget),
         SCRATCH_TEST(scales_a_total_by_the_runs_that_its_budget_counts),
+        SCRATCH_TEST(divides_by_the_skipped_runs_too_where_a_report_keeps_them),
         SCRATCH_TEST(scales_a_total_by_the_runs_of_its_own_pipeline),
         SCRATCH_TEST(fails_an_empty_or_lossy_trace),
         SCRATCH_TEST(names_mistakes_in_a_budget),

@@ -45,7 +45,6 @@ static void refuses_numbers_that_mean_nothing(void **state) {
     assert_error("warplog sql t.db 'SELECT 1' --top -1", "--top can't be negative");
     assert_error("warplog report ranges t.db --top -1", "--top can't be negative");
     assert_error("warplog report ranges t.db --device -1", "--device can't be negative");
-    assert_error("warplog record --spool-size 0 true", "from 256 KiB");
     assert_error("warplog report t.db --rows 0", "--rows must be at least 1");
     assert_error("warplog report advice t.db --min-share -1%", "--min-share must be at least 0");
     assert_error("warplog diff t.db t.db --noise -1%", "--noise must be at least 0");

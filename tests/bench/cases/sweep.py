@@ -51,10 +51,7 @@ def run(bench):
             layout: traces.time_recording(bench, layout, program, "range_rows", count, runs=1)
             for layout in traces.LAYOUTS
         }
-        chosen = dict(everything)
-        if shape == "names":
-            del chosen["diff"]  # it alone would take minutes
-        measure(f"{title}, {traces.words(count)} stages", chosen, recorded=recorded)
+        measure(f"{title}, {traces.words(count)} stages", everything, recorded=recorded)
 
     bench.appendices.append(
         f"CPU time of each command, on rows / packed:\n\n{commands.table(columns)}"

@@ -23,8 +23,7 @@ static void check_recording(command_result result) {
         return;
     }
     assert_int_equal(assert_accounted("t.db", 200), 0);
-    assert_sql("t.db", "SELECT count(duration_ns), count(*) FROM ranges WHERE domain = 'frames'",
-               "6|6");
+    assert_sql("t.db", "SELECT count(duration_ns), count(*) FROM ranges", "6|6");
     assert_sql("t.db",
                "SELECT count(DISTINCT sequence), count(*) FROM arena_events WHERE name = 'pool'",
                "13|13");

@@ -94,16 +94,35 @@ static void loses_no_file_to_one_bad_event(void **state) {
     assert_sql("t.db", "SELECT kind, count FROM problems", "invalid JSON|1");
 }
 
+static void write_events_backwards(int count) {
+    run_ok("{ echo '['; seq %d -1 1 | sed "
+           "'s/.*/{\"ph\":\"X\",\"name\":\"r\",\"ts\":&,\"dur\":1.5},/';"
+           " echo '{}]'; } > many.json",
+           count);
+}
+
 static void sorts_many_events_that_come_backwards(void **state) {
     (void)state;
     one_layout_only();
-    run_ok("{ echo '['; seq 140000 -1 1 | sed "
-           "'s/.*/{\"ph\":\"X\",\"name\":\"r\",\"ts\":&,\"dur\":1.5},/';"
-           " echo '{}]'; } > many.json && " IMPORT "many.json");
+    write_events_backwards(140000);
+    run_ok(IMPORT "many.json");
     assert_sql("t.db",
                "SELECT count(DISTINCT start_ns), max(start_ns), min(duration_ns) FROM ranges",
                "140000|139999000|1500");
     assert_sql("t.db", "SELECT depth, count(*) FROM ranges GROUP BY 1", "0|70000\n1|70000");
+}
+
+/* Failing without a temporary folder shows that these events don't fit in memory. */
+static void sorts_more_events_than_it_holds_in_memory(void **state) {
+    (void)state;
+    one_layout_only();
+    write_events_backwards(2400000);
+    assert_error("TMPDIR=missing " IMPORT "many.json", "cannot keep temporary rows in missing");
+    assert_string_equal(run_ok("ls -A"), "many.json\n");
+    run_ok(IMPORT "many.json");
+    assert_sql("t.db",
+               "SELECT depth, count(*), max(start_ns), min(duration_ns) FROM ranges GROUP BY 1",
+               "0|1200000|2399998000|1500\n1|1200000|2399999000|1500");
 }
 
 static void refuses_what_is_no_trace_and_leaves_nothing(void **state) {
@@ -132,6 +151,7 @@ int main(void) {
         SCRATCH_TEST(yields_what_a_cut_off_file_holds),
         SCRATCH_TEST(loses_no_file_to_one_bad_event),
         SCRATCH_TEST(sorts_many_events_that_come_backwards),
+        SCRATCH_TEST(sorts_more_events_than_it_holds_in_memory),
         SCRATCH_TEST(refuses_what_is_no_trace_and_leaves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
